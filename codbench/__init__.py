@@ -1,0 +1,17 @@
+"""A benchmark suite for camouflaged object detection."""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_LAZY = {"load": "codbench.engine.predictor", "Prompt": "codbench.prompts"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use: `import codbench` must not pay for torch.
+    if name in _LAZY:
+        return getattr(importlib.import_module(_LAZY[name]), name)
+    if name in ("metrics", "prompts"):
+        return importlib.import_module(f"codbench.{name}")
+    raise AttributeError(f"module 'codbench' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from codbench.cli import main
+
+main()

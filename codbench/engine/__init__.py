@@ -1,0 +1,1 @@
+"""Training on MMEngine's Runner, checkpoints, the feature cache and prediction."""

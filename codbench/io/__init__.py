@@ -1,0 +1,1 @@
+"""Reading pictures, pairing files, folder layouts and atomic writes."""

@@ -1,0 +1,1 @@
+"""The scorer: arrays in, scores out."""

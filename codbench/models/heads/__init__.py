@@ -1,0 +1,1 @@
+"""Heads: features become named outputs."""

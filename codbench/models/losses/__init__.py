@@ -1,0 +1,1 @@
+"""Losses, and the targets that they derive from the mask."""

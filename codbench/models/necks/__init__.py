@@ -1,0 +1,1 @@
+"""Necks: they rework features and prompt embeddings, and may add outputs."""

@@ -1,0 +1,1 @@
+"""Prompt encoders: a prompt becomes tokens and a dense map."""

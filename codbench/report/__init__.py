@@ -1,0 +1,1 @@
+"""Tables, plots and the static site, made from records alone."""
