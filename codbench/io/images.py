@@ -76,7 +76,7 @@ def photo_pixels(picture: Image.Image) -> np.ndarray:
     """An open photo as upright RGB, (H, W, 3) uint8."""
     orientation = orientation_of(picture)
     if _is_deep(picture):
-        picture = Image.fromarray(_to_8_bits(np.asarray(picture)))
+        picture = Image.fromarray(to_8_bits(np.asarray(picture)))
     return turn(
         np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB")), orientation
     )
@@ -123,7 +123,7 @@ def write_png(path: Path, pixels: np.ndarray) -> None:
 def _map_pixels(picture: Image.Image) -> np.ndarray:
     """Upright uint8, (H, W) or (H, W, 3), with any transparency laid over black."""
     if _is_deep(picture):
-        pixels = _to_8_bits(np.asarray(picture))
+        pixels = to_8_bits(np.asarray(picture))
     elif picture.has_transparency_data:
         rgba = np.asarray(picture.convert("RGBA"))
         alpha = rgba[..., 3:]
@@ -148,7 +148,7 @@ def _is_deep(picture: Image.Image) -> bool:
     return picture.mode.startswith(("I", "F"))
 
 
-def _to_8_bits(values: np.ndarray) -> np.ndarray:
+def to_8_bits(values: np.ndarray) -> np.ndarray:
     peak = values.max()
     if not np.isfinite(peak) or values.min() < 0 or peak > 65535:
         raise ValueError(f"its values run from {values.min()} to {peak}")

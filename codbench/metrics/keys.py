@@ -11,5 +11,7 @@ SCORE_KEYS = (
     "f_max",
     "f_adaptive",
 )
+OVERLAP_KEYS = ("iou", "dice")  # of the map above one half
+RARE_KEYS = ("msiou", "hce", "context", "camouflage_context")  # computed on request
 CURVE_KEYS = ("precision", "recall", "f", "e")  # 256 values each, threshold rising
-LOWER_IS_BETTER = frozenset({"mae"})
+LOWER_IS_BETTER = frozenset({"mae", "hce"})
