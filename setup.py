@@ -1,16 +1,22 @@
-"""Ships the top-level registry_configs/ inside the package, which setup.cfg cannot express."""
+"""Ships two top-level folders inside the package, which setup.cfg cannot express."""
 
 from setuptools import find_namespace_packages, setup
 
-CONFIGS = "codbench.registry_configs"
-LEAVE_OUT = ["*__pycache__"]
+FOLDERS = {
+    "codbench": "codbench",
+    "codbench.registry_configs": "registry_configs",
+    "codbench.reported": "leaderboards/reported",
+}
 
 setup(
     packages=[
-        *find_namespace_packages(include=["codbench", "codbench.*"], exclude=LEAVE_OUT),
-        CONFIGS,
-        *(f"{CONFIGS}.{sub}" for sub in find_namespace_packages("registry_configs", LEAVE_OUT)),
+        *FOLDERS,
+        *(
+            f"{package}.{sub}"
+            for package, folder in FOLDERS.items()
+            for sub in find_namespace_packages(folder, exclude=["*__pycache__"])
+        ),
     ],
-    package_dir={"codbench": "codbench", CONFIGS: "registry_configs"},
+    package_dir=FOLDERS,
     package_data={"": ["*"]},
 )

@@ -1,0 +1,1 @@
+"""Work that a suite does before or after its jobs."""

@@ -1,0 +1,1 @@
+"""Training augmentation. Each transform is called with a Sample and a random generator."""

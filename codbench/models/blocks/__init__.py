@@ -1,0 +1,1 @@
+"""Layers that several parts share. Nothing here is registered."""
