@@ -52,7 +52,7 @@ def match(
     if missing and not allow_missing:
         raise CodbenchError(
             f"{len(missing)} of the {len(masks)} masks in {places[1]} have no prediction in "
-            f"{places[0]}: {some(missing, 20)}. Add them, or pass --allow-missing to score the rest."
+            f"{places[0]}: {some(missing, 20)}. Add them, or pass --allow-missing."
         )
     return Match(
         {name: (preds[name], mask) for name, mask in masks.items() if name in preds},
@@ -79,10 +79,10 @@ def score_matches(
     matches: Mapping[Key, Match],
     *,
     rare: Sequence[str] = (),
-    digests: bool = True,
+    detailed: bool = True,
     workers: int | None = None,
 ) -> dict[Key, SetScores]:
-    tallies = {key: Tally(rare, digests) for key in matches}
+    tallies = {key: Tally(rare, detailed) for key in matches}
     by_mask: dict[Path, list[tuple[Tally, str, Path]]] = {}
     for key, found in matches.items():
         for name, (pred, mask) in found.files.items():

@@ -18,6 +18,7 @@ from codbench.metrics.scorer import Scores, score
 from codbench.metrics.target import Target, as_target
 from codbench.metrics.thresholds import CURVE, CUTS, FORMULAS
 
+PEAKS = {"e_max": "e", "f_max": "f"}
 UNIT = 2.0**-40  # sweeps add up as whole multiples of this, so that their order cannot matter
 
 
@@ -25,10 +26,10 @@ UNIT = 2.0**-40  # sweeps add up as whole multiples of this, so that their order
 class SetScores(Scores):
     """Means over images, except that `e_max` and `f_max` are the peaks of the mean curves.
 
-    per_image: score key -> a value for each of `names`; there, a peak is the image's own.
+    per_image: score key -> a value for each of `names`, whose mean is the set's score. So `e_max`
+        and `f_max` are each image's E and F at the threshold that is best for the set.
     rare: the means of the rarer scores that were asked for.
     resized, empty: the names whose map had another size, and whose mask has no object.
-    The fingerprints are "" from a Tally without digests.
     """
 
     n: int
@@ -50,26 +51,28 @@ def scores_of_set(
 ) -> dict[str, float]:
     """Means over the images, with the peaks of the mean E and F curves."""
     means = {key: math.fsum(values) / len(values) for key, values in per_image.items()}
-    return means | {f"{key}_max": float(mean_sweeps[key][CURVE].max()) for key in ("e", "f")}
+    return means | {key: float(mean_sweeps[curve][CURVE].max()) for key, curve in PEAKS.items()}
 
 
 class _Image(NamedTuple):
     values: tuple[float, ...]
     resized: bool
     empty: bool
-    mask_digest: str
-    map_digest: str
+    peak_curves: np.ndarray | None = None  # (2, 256), until the set's best thresholds are known
+    mask_digest: str = ""
+    map_digest: str = ""
 
 
 class Tally:
     """Keeps a few numbers for each image, and no pixels. Any thread may add; it can be pickled.
 
-    `rare` names scores of RARE_KEYS to add. Without `digests`, no record can be made.
+    `rare` names scores of RARE_KEYS to add. Unless `detailed`, the result has no fingerprints, and
+    no `e_max` and `f_max` for each image, which take 2 kB each until then.
     """
 
-    def __init__(self, rare: Sequence[str] = (), digests: bool = True) -> None:
+    def __init__(self, rare: Sequence[str] = (), detailed: bool = True) -> None:
         self._rare = rare_scorers(rare)
-        self._digests = digests
+        self._detailed = detailed
         self._images: dict[str, _Image] = {}
         self._sweeps = np.zeros((len(FORMULAS), CUTS), np.int64)
         self._at_half = np.zeros(4)
@@ -98,15 +101,18 @@ class Tally:
         except CodbenchError as error:
             raise CodbenchError(f"{name}: {error}") from error
         scores = score(pixels, target)
-        digests = (target.digest, array_digest(pixels)) if self._digests else ("", "")
-        image = _Image((*scores.scores.values(), *rare), resized, not target.area, *digests)
+        details: tuple = ()
+        if self._detailed:
+            curves = np.array([scores.sweeps[key][CURVE] for key in PEAKS.values()], np.float32)
+            details = (curves, target.digest, array_digest(pixels))
+        image = _Image((*scores.scores.values(), *rare), resized, not target.area, *details)
         sweeps = np.rint(np.array(list(scores.sweeps.values())) / UNIT).astype(np.int64)
         self._take({name: image}, sweeps, scores.at_half)
         return scores
 
     def merge(self, other: "Tally") -> None:
         """Take in the images of another tally, such as another rank's."""
-        if (list(self._rare), self._digests) != (list(other._rare), other._digests):
+        if (list(self._rare), self._detailed) != (list(other._rare), other._detailed):
             raise CodbenchError("Only tallies that were made with the same options can merge.")
         self._take(other._images, other._sweeps, other._at_half)
 
@@ -122,6 +128,10 @@ class Tally:
         sweeps = dict(zip(FORMULAS, sums / len(images), strict=True))
         scores = scores_of_set(per_image, sweeps)
         rare = {key: scores.pop(key) for key in self._rare}
+        for row, (key, curve) in enumerate(PEAKS.items()):
+            best = sweeps[curve][CURVE].argmax()
+            kept = (image.peak_curves for image in images.values())
+            per_image[key] = [float(each[row, best]) for each in kept if each is not None]
         return SetScores(
             **scores,
             sweeps=sweeps,
@@ -129,7 +139,7 @@ class Tally:
             n=len(images),
             rare=rare,
             names=list(images),
-            per_image=per_image,
+            per_image={key: values for key, values in per_image.items() if values},
             resized=[name for name, image in images.items() if image.resized],
             empty=[name for name, image in images.items() if image.empty],
             masks_fingerprint=self._fingerprint({n: i.mask_digest for n, i in images.items()}),
@@ -137,7 +147,7 @@ class Tally:
         )
 
     def _fingerprint(self, digests: dict[str, str]) -> str:
-        return set_fingerprint(digests) if self._digests else ""
+        return set_fingerprint(digests) if self._detailed else ""
 
     def _take(self, images: dict[str, _Image], sweeps: np.ndarray, at_half: np.ndarray) -> None:
         with self._lock:

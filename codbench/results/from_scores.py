@@ -22,7 +22,7 @@ def make_record(
 ) -> Record:
     """`expected` is the size of the whole split. `record_fields` are further fields of Record."""
     if not scores.masks_fingerprint:
-        raise CodbenchError("A record needs fingerprints, and these scores come without digests.")
+        raise CodbenchError("A record needs the scores of a detailed Tally.")
     return Record(
         method=method,
         test_set=ImageSet(
