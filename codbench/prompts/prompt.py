@@ -1,16 +1,22 @@
 """The Prompt value: geometry in an image's own pixels, per object."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, get_args
 
 import numpy as np
 
+from codbench.errors import CodbenchError, suggest
 from codbench.geometry import map_points
 
 PromptType = Literal["point", "box", "scribble", "sketch"]
 PROMPT_TYPES: tuple[PromptType, ...] = get_args(PromptType)
 Strokes = tuple[np.ndarray, ...]  # each (N, 2) float, as x, y
+
+MAX_OBJECTS = 256  # per image
+MAX_STROKES = 500  # per object and kind of mark, as is MAX_POINTS
+MAX_POINTS = 200_000
+MAX_COORDINATE = 1_000_000
 
 
 def _no_points() -> np.ndarray:
@@ -38,12 +44,14 @@ class ObjectPrompt:
 
     def __post_init__(self) -> None:
         for name in ("point", "background_point"):
-            object.__setattr__(self, name, _points(getattr(self, name)))
+            object.__setattr__(self, name, _points(getattr(self, name), name))
         for name in ("scribble", "sketch", "background_scribble"):
-            strokes = tuple(_points(stroke) for stroke in getattr(self, name) if len(stroke))
-            object.__setattr__(self, name, strokes)
+            object.__setattr__(self, name, _strokes(getattr(self, name), name))
         if self.box is not None:
-            object.__setattr__(self, "box", bounding_box(_points(self.box)))
+            corners = _points(self.box, "box")
+            if len(corners) != 2:
+                raise CodbenchError("A box is four numbers: left, top, right, bottom.")
+            object.__setattr__(self, "box", bounding_box(corners))
 
     @property
     def types(self) -> tuple[PromptType, ...]:
@@ -82,6 +90,7 @@ class Prompt:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "objects", tuple(each for each in self.objects if each.types))
+        _check_count(len(self.objects), MAX_OBJECTS, "prompt", "objects")
 
     @classmethod
     def of(cls, **marks: object) -> "Prompt":
@@ -105,5 +114,37 @@ def bounding_box(points: np.ndarray) -> np.ndarray:
     return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
 
-def _points(values: object) -> np.ndarray:
-    return np.asarray(values, dtype=float).reshape(-1, 2)
+def checked_type(name: str) -> PromptType:
+    if name not in PROMPT_TYPES:
+        raise CodbenchError(f"There is no prompt type {name!r}. {suggest(name, PROMPT_TYPES)}")
+    return name  # type: ignore[return-value]
+
+
+def _points(values: object, name: str) -> np.ndarray:
+    try:
+        given = np.asarray(values, dtype=float)
+        if given.size and given.ndim > 1 and given.shape[-1] != 2 and name != "box":
+            raise ValueError("not pairs")
+        points = given.reshape(-1, 2)
+    except (TypeError, ValueError) as error:
+        raise CodbenchError(f"A {name} must be made of [x, y] pairs of numbers.") from error
+    _check_count(len(points), MAX_POINTS, name, "points")
+    if len(points) and not np.abs(points).max() <= MAX_COORDINATE:  # NaN fails this too
+        raise CodbenchError(
+            f"A {name}'s coordinates must be finite, and within {MAX_COORDINATE:,} pixels of 0."
+        )
+    return points
+
+
+def _strokes(values: Sequence[Sequence], name: str) -> Strokes:
+    _check_count(len(values), MAX_STROKES, name, "strokes")
+    if any(np.isscalar(each) or (len(each) and np.isscalar(each[0])) for each in values):
+        raise CodbenchError(f"A {name} is a list of strokes, each a list of [x, y] pairs.")
+    strokes = tuple(_points(stroke, name) for stroke in values if len(stroke))
+    _check_count(sum(map(len, strokes)), MAX_POINTS, name, "points")
+    return strokes
+
+
+def _check_count(count: int, limit: int, whole: str, parts: str) -> None:
+    if count > limit:
+        raise CodbenchError(f"A {whole} has {count:,} {parts}; the limit is {limit:,}.")

@@ -1,0 +1,81 @@
+"""Prompts that come as pictures: drawn sketches, and S-COD's scribble labels."""
+
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from codbench.errors import CodbenchError
+from codbench.geometry import map_points, resize, scaling, size_of
+from codbench.io.images import open_picture, read_prediction
+from codbench.io.pairing import list_pictures
+from codbench.prompts.curves import length, simplified
+from codbench.prompts.derive import into_objects
+from codbench.prompts.prompt import ObjectPrompt, Strokes
+from codbench.prompts.prompt_set import ImagePrompt, OnDemand, PromptSet
+from codbench.prompts.tracing import all_paths, centre_line
+
+OBJECT, BACKGROUND = 1, 2  # S-COD's labels
+TRACING_SIDE = 768
+FAINTEST_INK = 32  # grey levels from the paper
+WIDEST_PEN = 0.08  # of the longer side
+MOST_INK = 0.3  # of the picture
+SPECK = 0.02  # of the longest stroke
+
+
+def read_drawings(folder: Path) -> PromptSet:
+    pictures = list_pictures(folder)
+    if not pictures:
+        raise CodbenchError(f"{folder} holds no pictures of prompts.")
+    makers = {stem: partial(read_drawing, path) for stem, path in pictures.items()}
+    return PromptSet(folder.resolve().name, "not stated", OnDemand(makers))
+
+
+def read_drawing(path: Path) -> ImagePrompt:
+    """A blank picture gives an empty prompt."""
+    pixels = _labels_or_greys(path)
+    try:
+        if pixels.max() <= BACKGROUND:
+            marks = ObjectPrompt(
+                scribble=_trace(pixels == OBJECT), background_scribble=_trace(pixels == BACKGROUND)
+            )
+        else:
+            strokes = _trace(_ink(pixels), lines_only=True)
+            shortest = SPECK * max(map(length, strokes), default=0)
+            marks = ObjectPrompt(sketch=tuple(each for each in strokes if length(each) >= shortest))
+        return ImagePrompt(into_objects(marks, size_of(pixels)), size_of(pixels))
+    except CodbenchError as error:
+        raise CodbenchError(f"{path}: {error}") from error
+
+
+def _labels_or_greys(path: Path) -> np.ndarray:
+    with open_picture(path) as picture:
+        if picture.mode == "P" and np.flatnonzero(picture.histogram()).tolist() == [0, 1, 2]:
+            return np.asarray(picture)
+    return read_prediction(path)
+
+
+def _ink(greys: np.ndarray) -> np.ndarray:
+    paper = int(cv2.calcHist([greys], [0], None, [256], [0, 256]).argmax())
+    contrast = cv2.absdiff(greys, np.full_like(greys, paper))
+    ink = contrast > max(FAINTEST_INK, contrast.max() // 3)
+    if np.count_nonzero(contrast > FAINTEST_INK) > MOST_INK * ink.size:
+        raise CodbenchError("A sketch is lines on a plain ground, and this is not.")
+    return ink
+
+
+def _trace(ink: np.ndarray, lines_only: bool = False) -> Strokes:
+    size = size_of(ink)
+    zoom = min(1, TRACING_SIDE / max(size))
+    reduced = (max(1, round(size[0] * zoom)), max(1, round(size[1] * zoom)))
+    small = (resize(ink.view(np.uint8) * 255, reduced) > 0).view(np.uint8)
+    x, y, width, height = cv2.boundingRect(small)
+    if not width:
+        return ()
+    crop = np.pad(small[y : y + height, x : x + width], 1)
+    pen = 2 * float(cv2.distanceTransform(crop, cv2.DIST_L2, 3).max())
+    if lines_only and pen > max(WIDEST_PEN * max(reduced), 8):
+        raise CodbenchError("A sketch is an outline, but this holds a filled region.")
+    paths = all_paths(centre_line(crop) + np.array([x - 1, y - 1]), shortest_branch=2 * pen)
+    return tuple(map_points(scaling(reduced, size), simplified(path, 0.75)) for path in paths)

@@ -1,0 +1,71 @@
+"""The simulators' names and parameters."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from codbench.errors import CodbenchError, suggest
+
+StyleSpec = str | Mapping[str, Any]
+
+# The three levels are calibrated on training masks: benchmarks/sketch_simulation.py.
+STYLES: dict[str, dict[str, Any]] = {
+    "careful": {"roughness": 0.4},
+    "rough": {"roughness": 0.75},
+    "sloppy": {"roughness": 1.4},
+    "hand": {"roughness": (0.2, 1.6)},
+    "edges": {},
+    "bezier": {"k": 8, "patches": 64},
+    "click": {},
+    "wrong-place": {"roughness": 0.75},
+    "empty": {},
+}
+_LIMITS = {"roughness": (0, 5), "k": (0, 256), "patches": (1, 400)}
+
+
+@dataclass(frozen=True)
+class Style:
+    name: str
+    parameters: dict[str, Any]
+
+    @property
+    def label(self) -> str:
+        """The name, with the parameters that differ from its own: `bezier-k20`."""
+        changed = (
+            key + "to".join(f"{number:g}" for number in _numbers(value))
+            for key, value in self.parameters.items()
+            if _numbers(value) != _numbers(STYLES[self.name][key])
+        )
+        return "-".join([self.name, *changed])
+
+
+def parse_style(spec: StyleSpec) -> Style:
+    """A name, or a dict of `name` and parameters, checked and completed."""
+    given = {"name": spec} if isinstance(spec, str) else dict(spec)
+    name = str(given.pop("name", ""))
+    if name not in STYLES:
+        raise CodbenchError(f"There is no prompt style {name!r}. {suggest(name, STYLES)}")
+    for key, value in given.items():
+        if key not in STYLES[name]:
+            raise CodbenchError(
+                f"The prompt style {name} has no parameter {key!r}. {suggest(key, STYLES[name])}"
+            )
+        _check(key, value)
+    return Style(name, STYLES[name] | given)
+
+
+def _numbers(value: Any) -> tuple:
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
+
+
+def _check(key: str, value: Any) -> None:
+    low, high = _LIMITS[key]
+    numbers = _numbers(value)
+    is_range = key == "roughness" and len(numbers) == 2
+    in_limits = all(isinstance(each, Real) and low <= float(each) <= high for each in numbers)
+    if not in_limits or not (is_range or isinstance(value, Real)):
+        raise CodbenchError(f"A prompt's {key} is a number from {low} to {high}, not {value!r}.")
+    if key == "patches" and (not isinstance(value, int) or math.isqrt(value) ** 2 != value):
+        raise CodbenchError(f"The patches form a square grid, such as 36, 64 or 81, not {value}.")
