@@ -17,7 +17,7 @@ SEARCH_SIDE = 64  # of the raster on which a wrong place is looked for
 def simulate(
     mask: np.ndarray, prompt_type: PromptType, style: StyleSpec, rng: np.random.Generator
 ) -> Prompt:
-    """A prompt for each object of a (H, W) bool mask, in its pixels. docs/prompts.md has the styles.
+    """A prompt for each object of a (H, W) bool mask, in its pixels.
 
     From equal states of `rng`, the box and the point are those of the sketch.
     """

@@ -57,7 +57,7 @@ def _path_through(depths: dict[Pixel, int]) -> list[Pixel]:
 
 
 def _walk(start: Pixel, unseen: set[Pixel]) -> tuple[dict[Pixel, int], dict[Pixel, Pixel]]:
-    """Each connected pixel's depth and parent. Depth first, so that a ring is followed all round."""
+    """Each connected pixel's depth and parent. Depth first, to follow a ring all round."""
     depths, parents = {}, {}
     stack = [(start, start, 0)]
     while stack:
