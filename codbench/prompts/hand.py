@@ -7,12 +7,13 @@ from codbench.geometry import map_points
 from codbench.prompts.curves import closed, length, points_at
 from codbench.prompts.prompt import Strokes
 from codbench.prompts.shapes import Shape
-from codbench.prompts.tracing import centre_line, longest_path
+from codbench.prompts.tracing import all_paths, centre_line
 
 SIDE = 128  # of the raster on which an object is looked at
 SKELETON_SIDE = 64
 POINTS = 96  # in a stroke
 SMALLEST_PART = 0.04  # of the largest: nobody outlines the crumbs and the pinholes
+SHORTEST_SCRIBBLE = 0.5  # of the longest
 _SHARES = np.arange(POINTS) / POINTS
 
 
@@ -32,20 +33,15 @@ def sketch(shape: Shape, roughness: float, rng: np.random.Generator) -> Strokes:
 
 
 def scribble(shape: Shape, roughness: float, rng: np.random.Generator) -> Strokes:
-    """A line along the object's middle, which stays inside it. A rougher one covers less."""
+    """A line along the middle of each sizeable part, inside it. A rougher one covers less."""
     picture, to_mask = shape.raster(SKELETON_SIDE)
     depth = cv2.distanceTransform(picture, cv2.DIST_L2, 3)
-    middle = longest_path(centre_line(picture))
-    trim = np.minimum(0.05 + rng.uniform(0, 0.25, 2) * roughness, 0.4)
-    line = points_at(middle, np.linspace(trim[0], 1 - trim[1], POINTS // 4))
-    columns, rows = np.rint(line).astype(int).T
-    room = np.maximum(depth[rows, columns] - 1.5, 0)
-    padded = np.pad(line, ((2, 2), (0, 0)), "reflect", reflect_type="odd")
-    shift = sum(padded[start : start + len(line)] for start in range(5)) / 5 - line
-    sway = np.stack([_wobble(rng)[: len(line) * 2 : 2] for _ in "xy"], axis=1)
-    shift += sway * room[:, None] * 0.4 * roughness
-    shift *= np.minimum(1, room / np.maximum(np.hypot(*shift.T), 1e-9))[:, None]
-    return (map_points(to_mask, line + shift),)
+    middles = all_paths(centre_line(picture), shortest_branch=np.inf)
+    return tuple(
+        map_points(to_mask, _line_along(middle, depth, roughness, rng))
+        for middle in middles
+        if len(middle) >= SHORTEST_SCRIBBLE * max(map(len, middles))
+    )
 
 
 def click(shape: Shape, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -66,14 +62,28 @@ def _outline(
     scale = roughness * np.sqrt(np.sqrt(area) * area / perimeter)
     ring = points_at(contour, (_SHARES + rng.random()) % 1) @ (1, 1j)
     harmonics = np.fft.fftfreq(POINTS, 1 / POINTS)
-    spectrum = np.fft.fft(ring) * np.exp(-2 * (np.pi * harmonics * 0.3 * scale / perimeter) ** 2)
+    spectrum = np.fft.fft(ring) * np.exp(-2 * (np.pi * harmonics * 0.6 * scale / perimeter) ** 2)
     ring, tangent = np.fft.ifft([spectrum, spectrum * 1j * harmonics * np.exp(-abs(harmonics) / 8)])
     outward = 1j * tangent / np.maximum(np.abs(tangent), 1e-9)
-    ring += outward * scale * (rng.normal(0.15, 0.08) + 0.14 * _wobble(rng))
+    ring += outward * scale * (rng.normal(0.1, 0.08) + 0.16 * _wobble(rng))
     count = round(POINTS * (1 + rng.uniform(-0.09, 0.09) * min(roughness + 0.2, 1)))
     start, end = rng.normal(0, 0.12 * scale, (2, 2)) @ (1, 1j)
     line = np.resize(ring, count) + np.linspace(start, end, count)
     return np.stack([line.real, line.imag], axis=1)
+
+
+def _line_along(
+    middle: np.ndarray, depth: np.ndarray, roughness: float, rng: np.random.Generator
+) -> np.ndarray:
+    trim = np.minimum(0.05 + rng.uniform(0, 0.25, 2) * roughness, 0.4)
+    line = points_at(middle, np.linspace(trim[0], 1 - trim[1], POINTS // 4))
+    columns, rows = np.rint(line).astype(int).T
+    room = np.maximum(depth[rows, columns] - 1.5, 0)
+    padded = np.pad(line, ((2, 2), (0, 0)), "reflect", reflect_type="odd")
+    smoothed = sum(padded[start : start + len(line)] for start in range(5)) / 5
+    sway = np.stack([_wobble(rng)[: len(line)] for _ in "xy"], axis=1)
+    shift = smoothed - line + sway * room[:, None] * 0.4 * roughness
+    return line + shift * np.minimum(1, room / np.maximum(np.hypot(*shift.T), 1e-9))[:, None]
 
 
 def _wobble(rng: np.random.Generator) -> np.ndarray:

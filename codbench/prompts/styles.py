@@ -12,14 +12,14 @@ StyleSpec = str | Mapping[str, Any]
 
 # The three levels are calibrated on training masks: benchmarks/sketch_simulation.py.
 STYLES: dict[str, dict[str, Any]] = {
-    "careful": {"roughness": 0.21},
-    "rough": {"roughness": 0.53},
-    "sloppy": {"roughness": 1.17},
+    "careful": {"roughness": 0.22},
+    "rough": {"roughness": 0.55},
+    "sloppy": {"roughness": 1.19},
     "hand": {"roughness": (0.1, 1.3)},
     "edges": {},
     "bezier": {"k": 8, "patches": 64},
     "click": {},
-    "wrong-place": {"roughness": 0.53},
+    "wrong-place": {"roughness": 0.55},
     "empty": {},
 }
 _LIMITS = {"roughness": (0, 5), "k": (0, 256), "patches": (1, 400)}
