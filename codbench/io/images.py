@@ -1,13 +1,15 @@
 """Reading and writing pictures: photos, prediction maps and masks."""
 
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
+import kornia_rs
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from codbench.errors import CodbenchError
 from codbench.geometry import Size
@@ -15,6 +17,7 @@ from codbench.io.atomic import write_bytes
 from codbench.io.binarise import binarise
 
 MAX_PIXELS = 160_000_000
+JPEG_BLACK = 16  # at some qualities, black decodes as a little more than 0
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 
 # EXIF orientation: (transpose, then flip the rows, then flip the columns) makes a picture upright.
@@ -36,21 +39,31 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
     """Open a picture lazily. Any failure to decode it within the block names the file."""
     too_large = f"{path} has more than the limit of {MAX_PIXELS:,} pixels."
     try:
-        with Image.open(path, formats=FORMATS) as picture:
+        # Given a name, Pillow maps the file into memory, which garbles a turned TIFF.
+        with path.open("rb") as file, Image.open(file, formats=FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise CodbenchError(too_large)
             yield picture
     except Image.DecompressionBombError as error:
         raise CodbenchError(too_large) from error
+    except UnidentifiedImageError as error:
+        kinds = ", ".join(FORMATS)
+        raise CodbenchError(f"{path} is damaged, or in none of the formats {kinds}.") from error
     except (OSError, SyntaxError, ValueError) as error:
-        raise CodbenchError(f"Cannot read {path} as a picture: {error}.") from error
+        reason = getattr(error, "strerror", None) or error
+        raise CodbenchError(f"Cannot read {path} as a picture: {reason}.") from error
 
 
 def orientation_of(picture: Image.Image) -> int:
     """The EXIF turn that the decoded pixels still need; 1 when there is none or it is invalid."""
     if picture.format == "TIFF" or "exif" not in picture.info:  # Pillow turns TIFFs as it decodes
         return 1
-    orientation = picture.getexif().get(ExifTags.Base.Orientation)
+    exif = Image.Exif()  # getexif() would add the orientation in XMP, which browsers ignore
+    try:
+        exif.load(picture.info["exif"])
+        orientation = exif.get(ExifTags.Base.Orientation)
+    except (SyntaxError, struct.error):
+        return 1
     return orientation if orientation in _TURNS else 1
 
 
@@ -96,16 +109,18 @@ def read_image(path: Path, at_least: int | None = None) -> np.ndarray:
 def read_prediction(path: Path) -> np.ndarray:
     """A prediction map as (H, W) uint8, however it was saved."""
     with open_picture(path) as picture:
-        pixels = _map_pixels(picture)
+        pixels = _map_pixels(picture, path)
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
 def read_mask(path: Path) -> np.ndarray:
     """A mask as (H, W) bool, however it was saved. docs/data.md gives the rules."""
     with open_picture(path) as picture:
-        pixels = _map_pixels(picture)
+        pixels = _map_pixels(picture, path, labels=True)
         if picture.mode == "P" and _has_void_index(picture, pixels):
             pixels = np.asarray(picture)
+        elif picture.format == "JPEG" and not pixels.min() < pixels.max() <= JPEG_BLACK:
+            pixels = pixels * (pixels > JPEG_BLACK)  # unless it is all there is, as in a 0/1 mask
     return binarise(pixels, path)
 
 
@@ -120,21 +135,61 @@ def write_png(path: Path, pixels: np.ndarray) -> None:
     write_bytes(path, encode_png(pixels), durable=False)
 
 
-def _map_pixels(picture: Image.Image) -> np.ndarray:
-    """Upright uint8, (H, W) or (H, W, 3), with any transparency laid over black."""
+def to_8_bits(values: np.ndarray, labels: bool = False) -> np.ndarray:
+    """Floats from 0 to 1, or 8-bit or 16-bit values in any type, as uint8.
+
+    With `labels`, no whole number above 0 becomes 0. Raises ValueError for other ranges.
+    """
+    peak = values.max()
+    if not np.isfinite(peak) or values.min() < 0 or peak > 65535:
+        raise ValueError(f"its values run from {values.min()} to {peak}")
+    if values.dtype.kind == "f" and peak <= 1:
+        return np.rint(values * 255).astype(np.uint8)
+    if peak <= 255:
+        return np.rint(values).astype(np.uint8)
+    scaled = np.rint(values / np.float32(257)).astype(np.uint8)
+    return np.maximum(scaled, values >= 1) if labels else scaled
+
+
+def _map_pixels(picture: Image.Image, path: Path, labels: bool = False) -> np.ndarray:
+    """Upright uint8, (H, W) or (H, W, 3)."""
+    orientation = orientation_of(picture)
     if _is_deep(picture):
-        pixels = to_8_bits(np.asarray(picture))
+        pixels = to_8_bits(np.asarray(picture), labels)
     elif picture.has_transparency_data:
-        rgba = np.asarray(picture.convert("RGBA"))
-        alpha = rgba[..., 3:]
-        pixels = ((rgba[..., :3].astype(np.uint16) * alpha + 127) // 255).astype(np.uint8)
-        if not pixels.any() and alpha.min() < 255:  # black ink on a clear sheet
-            pixels = np.ascontiguousarray(alpha[..., 0])
+        pixels = flatten(np.asarray(picture.convert("RGBA")))
+    elif _is_smooth_grey_png(picture, path):
+        pixels = _decode_grey_png(path.read_bytes(), picture.size)
     elif picture.mode in ("L", "RGB"):
         pixels = np.asarray(picture)
     else:
         pixels = np.asarray(picture.convert("L" if picture.mode == "1" else "RGB"))
-    return turn(pixels, orientation_of(picture))
+    return turn(pixels, orientation)
+
+
+def flatten(rgba: np.ndarray) -> np.ndarray:
+    """The map or mask that (H, W, 4) uint8 shows, as (H, W) or (H, W, 3)."""
+    colours, alpha = rgba[..., :3], rgba[..., 3:]
+    if alpha.min() == alpha.max() or (colours == alpha).all():
+        return np.ascontiguousarray(colours)
+    over_black = ((colours.astype(np.uint16) * alpha + 127) // 255).astype(np.uint8)
+    return over_black if over_black.any() else np.ascontiguousarray(alpha[..., 0])  # black ink
+
+
+def _is_smooth_grey_png(picture: Image.Image, path: Path) -> bool:
+    """Whether this is the usual map or mask, which Kornia decodes several times faster than Pillow.
+
+    Kornia holds the GIL, so noisy files, which take long, are better left to Pillow's threads.
+    """
+    is_grey_png = picture.format == "PNG" and [tile[3] for tile in picture.tile] == ["L"]  # 8 bits
+    return is_grey_png and path.stat().st_size < picture.width * picture.height / 4
+
+
+def _decode_grey_png(content: bytes, size: Size) -> np.ndarray:
+    try:
+        return kornia_rs.io.decode_image_png_u8(content, size[::-1], "mono")[..., 0]
+    except Exception as error:  # it raises nothing narrower
+        raise ValueError(str(error).rstrip(".")) from error
 
 
 def _has_void_index(picture: Image.Image, colours: np.ndarray) -> bool:
@@ -146,18 +201,3 @@ def _has_void_index(picture: Image.Image, colours: np.ndarray) -> bool:
 
 def _is_deep(picture: Image.Image) -> bool:
     return picture.mode.startswith(("I", "F"))
-
-
-def to_8_bits(values: np.ndarray) -> np.ndarray:
-    peak = values.max()
-    if not np.isfinite(peak) or values.min() < 0 or peak > 65535:
-        raise ValueError(f"its values run from {values.min()} to {peak}")
-    if values.dtype.kind == "f" and peak <= 1:
-        return np.rint(values * 255).astype(np.uint8)
-    if peak <= 255:
-        return np.rint(values).astype(np.uint8)
-    scaled = np.rint(values / 257).astype(np.uint8)
-    labels = np.unique(values[(scaled == 0) & (values > 0)])
-    if 0 < len(labels) <= 8 and len(np.unique(scaled)) <= 32:
-        scaled[np.isin(values, labels)] = 1  # small ids must not round to background
-    return scaled

@@ -7,17 +7,16 @@ from numpy.typing import ArrayLike
 from codbench.errors import CodbenchError
 from codbench.geometry import Size, size_of
 from codbench.io.binarise import binarise
-from codbench.io.images import to_8_bits
+from codbench.io.images import flatten, to_8_bits
 
 ROUNDING = 1e-3  # how far interpolation or half precision may carry a probability out of [0, 1]
 
 
 def as_mask(mask: ArrayLike) -> np.ndarray:
-    """(H, W) bool, by the rules for mask files."""
+    """A new (H, W) bool array, by the rules for mask files."""
     pixels = _as_picture(mask, "mask")
     if pixels.dtype == bool and pixels.ndim == 2:
-        # Pillow stores True as 255, and the kernels count with the bytes.
-        return pixels if pixels.view(np.uint8).max() <= 1 else pixels.view(np.uint8) > 0
+        return pixels.view(np.uint8) > 0  # Pillow stores True as 255; the kernels index with it
     return binarise(np.ascontiguousarray(_in_8_bits(pixels, "mask")))
 
 
@@ -48,14 +47,14 @@ def as_map(pred: ArrayLike, size: Size) -> tuple[np.ndarray, bool]:
 
 
 def _as_picture(array: ArrayLike, role: str) -> np.ndarray:
-    """(H, W) or (H, W, 3), without the axes of length one that batches and channels leave."""
+    """(H, W), RGB or RGBA, without the axes of length one that batches and channels leave."""
     if hasattr(array, "detach"):  # a tensor, on any device; NumPy has no bfloat16
         tensor = array.detach().cpu()
         array = tensor.float() if tensor.is_floating_point() else tensor
     pixels = given = np.asarray(array)
     while pixels.ndim > 2 and 1 in (pixels.shape[0], pixels.shape[-1]):
         pixels = pixels[0] if pixels.shape[0] == 1 else pixels[..., 0]
-    is_picture = pixels.ndim == 2 or pixels.shape[2:] == (3,)
+    is_picture = pixels.ndim == 2 or pixels.shape[2:] in ((3,), (4,))
     if not is_picture or not pixels.size or pixels.dtype.kind not in "buif":
         raise CodbenchError(
             f"The {role} must be one (H, W) array of numbers, not {given.dtype} {given.shape}."
@@ -64,11 +63,12 @@ def _as_picture(array: ArrayLike, role: str) -> np.ndarray:
 
 
 def _in_8_bits(pixels: np.ndarray, role: str) -> np.ndarray:
-    if pixels.dtype == np.uint8:
-        return pixels
+    """(H, W) or (H, W, 3) uint8."""
     if pixels.dtype == bool:
-        return pixels.astype(np.uint8) * 255
-    try:
-        return to_8_bits(pixels)
-    except ValueError as error:
-        raise CodbenchError(f"Cannot use the {role}: {error}.") from error
+        pixels = pixels.astype(np.uint8) * 255
+    elif pixels.dtype != np.uint8:
+        try:
+            pixels = to_8_bits(pixels, labels=role == "mask")
+        except ValueError as error:
+            raise CodbenchError(f"Cannot use the {role}: {error}.") from error
+    return flatten(pixels) if pixels.shape[2:] == (4,) else pixels

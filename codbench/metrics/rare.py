@@ -63,9 +63,14 @@ def _msiou(pred: np.ndarray, mask: np.ndarray, _photo: np.ndarray | None) -> flo
     found, truth = _edges(_above_half(pred)), _edges(mask.view(np.uint8))
     ratios = []
     for _ in range(_SCALES):
-        ratios.append((np.count_nonzero(found & truth) + 1) / (np.count_nonzero(truth) + 1))
+        ratios.append((np.count_nonzero(found & truth) + 1) / _plus_one(np.count_nonzero(truth)))
         found, truth = _halve(found), _halve(truth)
     return (sum(ratios) - (ratios[0] + ratios[-1]) / 2) / (_SCALES - 1)
+
+
+def _plus_one(count: int) -> float:
+    """In half precision, as PySODMetrics counts a mask's edges, except where that overflows."""
+    return float(np.float16(count) + np.float16(1)) if count < 65504 else count + 1
 
 
 def _above_half(pred: np.ndarray) -> np.ndarray:
