@@ -24,7 +24,7 @@ def as_map(pred: ArrayLike, size: Size) -> tuple[np.ndarray, bool]:
     """(H, W) uint8 of the mask's `size`, and whether that took a resize."""
     pixels = _as_picture(pred, "prediction")
     resized = size_of(pixels) != size
-    if resized and pixels.shape[:2] == size:
+    if lies_on_its_side(pixels, size):
         raise CodbenchError(
             f"The prediction is {size[1]}x{size[0]} and its mask is {size[0]}x{size[1]}: one of "
             "them lies on its side, as happens when a tool ignores a photo's EXIF orientation. "
@@ -44,6 +44,10 @@ def as_map(pred: ArrayLike, size: Size) -> tuple[np.ndarray, bool]:
     if resized:
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
     return pixels, resized
+
+
+def lies_on_its_side(pred: np.ndarray, size: Size) -> bool:
+    return pred.shape[:2] == size != size_of(pred)
 
 
 def _as_picture(array: ArrayLike, role: str) -> np.ndarray:

@@ -4,14 +4,18 @@ import os
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from codbench.errors import CodbenchError, some
-from codbench.io.images import read_image, read_mask, read_prediction
+from codbench.io.images import read_header, read_image, read_mask, read_prediction, turn
 from codbench.io.layouts import plain_folders
-from codbench.io.pairing import list_pictures
+from codbench.io.pairing import Pair, list_pictures, stem_of
+from codbench.metrics.arrays import lies_on_its_side
+from codbench.metrics.matching import Match, find_matches
 from codbench.metrics.rare import NEEDS_PHOTO
 from codbench.metrics.tally import SetScores, Tally
 from codbench.metrics.target import Target
@@ -19,46 +23,6 @@ from codbench.progress import track
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class Match:
-    """One method's predictions for one set: name -> (prediction file, mask file).
-
-    unused: predictions that have no mask. missing: masks that were left out for want of one.
-    """
-
-    files: dict[str, tuple[Path, Path]]
-    unused: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-
-
-def match(
-    preds: Mapping[str, Path],
-    masks: Mapping[str, Path],
-    places: tuple[object, object],
-    allow_missing: bool = False,
-) -> Match:
-    """Pair files by name. `places` say in messages where the predictions and the masks are."""
-    for files, kind, place in zip((preds, masks), ("predictions", "masks"), places, strict=True):
-        if not files:
-            raise CodbenchError(f"There are no {kind} in {place}.")
-    missing = tuple(name for name in masks if name not in preds)
-    if len(missing) == len(masks):
-        raise CodbenchError(
-            f"No prediction in {places[0]} ({some(preds, 2)}) has the name of a mask in "
-            f"{places[1]} ({some(masks, 2)})."
-        )
-    if missing and not allow_missing:
-        raise CodbenchError(
-            f"{len(missing)} of the {len(masks)} masks in {places[1]} have no prediction in "
-            f"{places[0]}: {some(missing, 20)}. Add them, or pass --allow-missing."
-        )
-    return Match(
-        {name: (preds[name], mask) for name, mask in masks.items() if name in preds},
-        tuple(name for name in preds if name not in masks),
-        missing,
-    )
 
 
 def score_folders(
@@ -70,9 +34,13 @@ def score_folders(
     workers: int | None = None,
 ) -> SetScores:
     """Score each mask's prediction, paired by stem. A mask without a prediction is an error."""
-    files = list_pictures(Path(preds)), list_pictures(Path(masks))
-    found = match(*files, (preds, masks), allow_missing)
-    return score_matches({"": found}, rare=rare, workers=workers)[""]
+    matches = find_matches(Path(preds), Path(masks), allow_missing)
+    if len(matches) > 1:
+        raise CodbenchError(
+            f"{preds} holds several sets of predictions: {some(map('/'.join, matches))}. Give one."
+        )
+    (scores,) = score_matches(matches, rare=rare, workers=workers).values()
+    return scores
 
 
 def score_matches(
@@ -87,13 +55,18 @@ def score_matches(
     for key, found in matches.items():
         for name, (pred, mask) in found.files.items():
             by_mask.setdefault(mask, []).append((tallies[key], name, pred))
-    photos = _photos(by_mask) if NEEDS_PHOTO in rare else {}
+    photos_beside = cache(_photos_beside)
 
     def score_mask(mask: Path) -> None:
-        target = Target(read_mask(mask))
-        photo = read_image(photos[mask]) if photos else None
+        def photo_file() -> Path | None:
+            return photos_beside(mask.parent).get(stem_of(mask.name))
+
+        shared = Target(read_mask(mask))
+        photo = read_image(file) if NEEDS_PHOTO in rare and (file := photo_file()) else None
         for tally, name, pred in by_mask[mask]:
-            pixels = read_prediction(pred)
+            pixels, target = read_prediction(pred), shared
+            if lies_on_its_side(pixels, target.size) and (file := photo_file()):
+                pixels, target = _upright(pixels, target, Pair(name, file, mask))
             try:
                 tally.add(name, pixels, target, photo)
             except CodbenchError as error:
@@ -125,16 +98,13 @@ def _in_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def _photos(masks: Iterable[Path]) -> dict[Path, Path]:
-    """Each mask's photo, from the image folder beside the masks' folder."""
-    photos = {}
-    for folder in {mask.parent for mask in masks}:
-        if beside := plain_folders(folder.absolute().parent):
-            images = list_pictures(beside[0])
-            photos |= {m: images[s] for s, m in list_pictures(folder).items() if s in images}
-    if missing := [mask for mask in masks if mask not in photos]:
-        raise CodbenchError(
-            f"{NEEDS_PHOTO} needs each mask's photo, in a folder such as Imgs beside the masks' "
-            f"folder. There is none for {some(missing, 3)}."
-        )
-    return photos
+def _photos_beside(masks: Path) -> dict[str, Path]:
+    beside = plain_folders(masks.absolute().parent)
+    return list_pictures(beside[0]) if beside else {}
+
+
+def _upright(pred: np.ndarray, target: Target, pair: Pair) -> tuple[np.ndarray, Target]:
+    """Turn whichever of the two was made on the stored pixels of a photo with an EXIF turn."""
+    if (orientation := pair.mask_orientation()) != 1:
+        return pred, Target(turn(target.mask, orientation))
+    return turn(pred, read_header(pair.image)[1]), target

@@ -43,7 +43,7 @@ def _from_pysodmetrics(
     extra = {}
     if key == NEEDS_PHOTO:
         if photo is None:
-            raise CodbenchError(f"The score {key} needs the photo.")
+            raise CodbenchError(f"The score {key} needs the photo, in Imgs beside the masks.")
         extra["img"] = resize(photo, size_of(mask))
     try:
         metric.step(pred, mask.astype(np.uint8) * 255, **extra)

@@ -2,10 +2,12 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
 
 from rich.cells import cell_len
 
@@ -149,18 +151,19 @@ def writer_for(path: Path) -> Callable[[Grid], bytes]:
     return WRITERS[path.suffix.lower()]
 
 
-def workbook(grids: Mapping[str, Grid]) -> bytes:
-    """An xlsx file with a sheet for each grid. Sheet titles are made valid and distinct."""
-    from openpyxl import Workbook  # slow to import
-    from openpyxl.styles import Font
+def workbook(grids: Mapping[str, Grid], earlier: Path | None = None) -> bytes:
+    """An xlsx file with a sheet for each grid. Sheet titles are made valid and distinct.
+
+    The sheets of an `earlier` file follow, and give up their titles where those are needed.
+    """
+    from openpyxl.styles import Font  # slow to import
     from openpyxl.utils import get_column_letter
 
     fonts = {1: Font(bold=True), 2: Font(underline="single"), 3: Font(italic=True)}
-    book = Workbook()
-    book.remove(book.active)
-    for title, grid in grids.items():
+    book = _book_without(grids, earlier)
+    for position, (title, grid) in enumerate(grids.items()):
         valid = escape.plain(title).translate(str.maketrans(dict.fromkeys("\\/?*[]:'", " ")))
-        sheet = book.create_sheet(valid[:28])  # 31 at most, with the number that a repeat gets
+        sheet = book.create_sheet(valid[:28], position)  # 31 at most, with a repeat's number
         heads = [row for row in (grid.groups, grid.header) if row]
         for y, row in enumerate([*heads, *grid.rows], 1):
             for x, cell in enumerate(map(_cell, row), 1):
@@ -184,6 +187,25 @@ def workbook(grids: Mapping[str, Grid]) -> bytes:
     output = io.BytesIO()
     book.save(output)
     return output.getvalue()
+
+
+def _book_without(titles: Collection[str], earlier: Path | None) -> Any:
+    from openpyxl import Workbook, load_workbook
+
+    if earlier is None:
+        book = Workbook()
+        book.remove(book.active)
+        return book
+    try:
+        book = load_workbook(io.BytesIO(earlier.read_bytes()))
+    except (BadZipFile, KeyError) as error:
+        raise CodbenchError(f"{earlier} is there already, and is no xlsx workbook.") from error
+    for sheet in book:
+        sheet.sheet_view.tabSelected = False
+        if sheet.title in titles:
+            sheet.title = f"Earlier {sheet.title}"[:28]
+    book.active = 0
+    return book
 
 
 def ranked(values: Sequence[float | None], lower_is_better: bool, decimals: int = 3) -> list[Cell]:

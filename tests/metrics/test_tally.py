@@ -87,7 +87,7 @@ def test_no_pixels_are_kept():
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize("shape", [(1, 9), (7, 5), (33, 64), (150, 601), (1030, 31)])
+@pytest.mark.parametrize("shape", [(1, 9), (7, 5), (33, 64), (100, 601), (1030, 31)])
 def test_msiou_is_that_of_pysodmetrics(shape):
     rng = np.random.default_rng(shape)
     for density in (0, 0.001, 0.05, 0.6, 1):

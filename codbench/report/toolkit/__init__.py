@@ -1,0 +1,1 @@
+"""PySODEvalToolkit's files, metric names and outputs, over our scorer."""
