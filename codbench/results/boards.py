@@ -1,19 +1,64 @@
 """Which records may be ranked against each other."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
+from codbench.errors import CodbenchError
+from codbench.io.digests import json_digest
 from codbench.results.record import ImageSet, PromptsUsed, Record
+from codbench.results.statistics import over_seeds
+from codbench.results.store import slug
 
 CONTROL = "fill"
 RANKED_BY = "s_measure"
+PROMPT_TYPES = ("", "point", "box", "scribble", "sketch")
+
+
+class Task(NamedTuple):
+    """What a method was given and scored on. Tasks sort in the order that boards are shown."""
+
+    synthetic: bool
+    prompt_type: int
+    test_name: str
+    test_fingerprint: str
+    prompt_origin: str
+    prompt_fingerprint: str
+
+
+class Kind(NamedTuple):
+    """Only records of one kind share a ranking."""
+
+    group: str
+    task: Task
+    training: str  # the training set's fingerprint; else NOT_STATED or NO_TRAINING
+    synthetic: bool
+
+
+NOT_STATED, NO_TRAINING = "~not stated", "~none"  # they sort after every fingerprint
+
+
+def kind_of(record: Record) -> Kind:
+    test_set, prompts = record.test_set, record.prompts
+    task = Task(
+        test_set.synthetic,
+        PROMPT_TYPES.index(prompts.type if prompts else ""),
+        test_set.name,
+        test_set.fingerprint,
+        *((prompts.origin, prompts.fingerprint) if prompts else ("", "")),
+    )
+    if record.trained is False:
+        training = NO_TRAINING
+    else:
+        training = record.training_set.fingerprint if record.training_set else NOT_STATED
+    return Kind(record.group or "", task, training, record.synthetic)
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One method under one schedule: a record for each seed."""
+    """One method under one schedule on one task: a record for each seed."""
 
     seeds: tuple[Record, ...]
 
@@ -21,66 +66,107 @@ class Row:
     def first(self) -> Record:
         return self.seeds[0]
 
+    @property
+    def is_control(self) -> bool:
+        return self.first.method == CONTROL and self.first.trained is False
+
+    @cached_property
+    def key(self) -> str:
+        """Names this row alone, and is safe in a path."""
+        identity = json_digest(_identity(self.first))[:10]
+        return f"{slug(self.first.method)}-{slug(self.first.test_set.name)}-{identity}"
+
     def score(self, key: str) -> float:
-        return fmean(seed.scores[key] for seed in self.seeds)
+        return over_seeds(self.seeds, key)[0]
 
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    """Rows of one kind, best first."""
+    """Rows of one kind, best first, and those that need no training."""
 
-    group: str | None
+    kind: Kind
     training_set: ImageSet | None
     test_set: ImageSet
     prompts: PromptsUsed | None
     rows: tuple[Row, ...]
+    has_namesake: bool = False  # another board differs from this one in fingerprints alone
+
+    @property
+    def group(self) -> str | None:
+        return self.kind.group or None
 
     @property
     def control(self) -> Row | None:
-        return next((row for row in self.rows if row.first.method == CONTROL), None)
+        return next((row for row in self.rows if row.is_control), None)
+
+    @property
+    def key(self) -> str:
+        return f"{slug(self.test_set.name)}-{json_digest(self.kind)[:8]}"
+
+    @property
+    def training(self) -> str:
+        if self.training_set:
+            return f"trained on {self.training_set.name} ({self.training_set.extent} images)"
+        return "no training" if self.kind.training == NO_TRAINING else "training set not stated"
 
     @property
     def title(self) -> str:
-        parts = [f"{self.test_set.name} ({self.test_set.extent} images)"]
-        if self.prompts:
-            parts.append(f"{self.prompts.origin} {self.prompts.type} ({self.prompts.name})")
-        if self.training_set:
-            parts.append(f"trained on {self.training_set.name} ({self.training_set.extent})")
-        if self.group:
-            parts.append(f"ablation: {self.group}")
-        if any(row.first.synthetic for row in self.rows):
-            parts.append("SYNTHETIC data")
-        return ", ".join(parts)
+        parts = [
+            f"{self.test_set.name} ({self.test_set.extent} images)",
+            self.prompts.description if self.prompts else "no prompt",
+            self.training,
+        ]
+        marks = ["SYNTHETIC DATA"] * self.kind.synthetic + [self.kind.group] * bool(self.group)
+        return ": ".join([*marks, ", ".join(parts)]) + f" [{self.key[-8:]}]" * self.has_namesake
 
 
-def _task(record: Record) -> tuple[str, ...]:
-    prompts = record.prompts
-    prompted = (prompts.type, prompts.origin, prompts.fingerprint) if prompts else ()
-    return (record.test_set.name, record.test_set.fingerprint, *prompted)
+def _identity(record: Record) -> tuple[object, ...]:
+    return (kind_of(record), record.method, record.schedule or "", record.source)
+
+
+def make_rows(records: Iterable[Record]) -> list[Row]:
+    """Seeds of one experiment become one row, in order of appearance. A copy counts once."""
+    experiments: dict[object, dict[int | None, Record]] = defaultdict(dict)
+    for record in records:
+        twin = experiments[_identity(record)].setdefault(record.seed, record)
+        if twin is not record and twin.scores != record.scores:
+            raise CodbenchError(
+                f"Two records give different scores for {record.label} on "
+                f"{record.test_set.name} with seed {record.seed}. Remove one, or rename its method."
+            )
+    return [
+        Row(tuple(sorted(seeds.values(), key=lambda record: record.seed or 0)))
+        for seeds in experiments.values()
+    ]
 
 
 def make_boards(records: Iterable[Record]) -> list[Board]:
-    records = list(records)
-    kinds = defaultdict(list)
-    for record in records:
-        if record.trained is not False:
-            training = record.training_set.fingerprint if record.training_set else ""
-            kinds[record.group or "", _task(record), training].append(record)
-    for record in records:
-        if record.trained is False:
-            homes = [kind for kind in kinds if kind[1] == _task(record)]
-            for kind in homes or [(record.group or "", _task(record), "")]:
-                kinds[kind].append(record)
-    boards = []
-    for (group, *_), members in sorted(kinds.items()):
-        seeds = defaultdict(list)
-        for record in members:
-            seeds[record.method, record.schedule].append(record)
-        rows = sorted(
-            (Row(tuple(each)) for each in seeds.values()), key=lambda row: -row.score(RANKED_BY)
-        )
-        first = members[0]
-        boards.append(
-            Board(group or None, first.training_set, first.test_set, first.prompts, tuple(rows))
-        )
-    return boards
+    kinds: dict[Kind, list[Row]] = defaultdict(list)
+    for row in sorted(make_rows(records), key=lambda row: row.key):
+        kinds[kind_of(row.first)].append(row)
+    guests = {kind: rows for kind, rows in kinds.items() if kind.training == NO_TRAINING}
+    hosting = {(kind.group, kind.task) for kind in kinds if kind not in guests}
+    boards = [
+        _board(kind, rows, guests)
+        for kind, rows in sorted(kinds.items())
+        if kind not in guests or (kind.group, kind.task) not in hosting
+    ]
+    titles = Counter(board.title for board in boards)
+    return [replace(board, has_namesake=titles[board.title] > 1) for board in boards]
+
+
+def _board(kind: Kind, own: list[Row], guests: dict[Kind, list[Row]]) -> Board:
+    untrained = Kind(kind.group, kind.task, NO_TRAINING, kind.task.synthetic)
+    rows = own if kind == untrained else own + guests.get(untrained, [])
+    if kind.group and not any(row.is_control for row in rows):
+        rows = rows + [
+            row for row in guests.get(untrained._replace(group=""), []) if row.is_control
+        ]
+    first = own[0].first
+    return Board(
+        kind,
+        None if kind == untrained else first.training_set,
+        first.test_set,
+        first.prompts,
+        tuple(sorted(rows, key=lambda row: (-row.score(RANKED_BY), row.key))),
+    )

@@ -3,17 +3,15 @@
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from codbench.results.documents import Strict
 
 FORMAT = 1
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class ImageSet(_Strict):
-    """`fingerprint` covers the names and the decoded masks; `expected` is the whole split's size."""
+class ImageSet(Strict):
+    """`fingerprint` covers the names and the decoded masks; `expected` is the split's full size."""
 
     name: str
     count: int
@@ -28,7 +26,7 @@ class ImageSet(_Strict):
         return str(self.count) if whole else f"{self.count} of {self.expected}"
 
 
-class PromptsUsed(_Strict):
+class PromptsUsed(Strict):
     """The test prompts. `name` is a simulator's style or a prompt file's stem."""
 
     type: Literal["point", "box", "scribble", "sketch"]
@@ -36,8 +34,13 @@ class PromptsUsed(_Strict):
     name: str
     fingerprint: str
 
+    @property
+    def description(self) -> str:
+        origin = "origin not stated" if self.origin == "not stated" else self.origin
+        return f"{self.type} prompts ({origin}: {self.name})"
 
-class Record(_Strict):
+
+class Record(Strict):
     """Fields that only a run of ours can know are None in a record of someone else's maps."""
 
     format: Literal[1] = 1
@@ -69,6 +72,10 @@ class Record(_Strict):
     precision: str | None = None
     versions: dict[str, str] = {}
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+
+    @property
+    def label(self) -> str:
+        return f"{self.method} ({self.schedule})" if self.schedule else self.method
 
     @property
     def synthetic(self) -> bool:

@@ -1,7 +1,8 @@
 """Intervals and paired tests on per-image scores."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +10,15 @@ from scipy import stats
 
 from codbench.errors import CodbenchError
 from codbench.results.record import Record
+from codbench.results.validation import require_one_test_set
 
 CONFIDENCE = 0.95
 SIGNIFICANCE = 0.05
-RESAMPLES = 2000
+RESAMPLES = 1000
 DEFAULT_MARGIN = 0.01
-_RESAMPLED_VALUES_AT_ONCE = 2_000_000
+_PICKS_AT_ONCE = 1_000_000
+_NO_NOISE = 1e-12  # keeps a t statistic finite when all values are the same
+_UNITS = 1e6  # records keep six decimals
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,16 @@ class Comparison:
     p_value: float
     margin: float
     equivalence_p_value: float
+    seeds_p_value: float | None = None  # Welch's test of the totals, if both have several seeds
 
     @property
     def different(self) -> bool:
         return self.p_value < SIGNIFICANCE
+
+    @property
+    def told_apart(self) -> bool:
+        """Whether the difference exceeds both the noise of the images and that of the seeds."""
+        return self.different and (self.seeds_p_value or 0) < SIGNIFICANCE
 
     @property
     def equivalent(self) -> bool:
@@ -44,22 +54,37 @@ class Comparison:
         return self.equivalence_p_value < SIGNIFICANCE
 
 
-def bootstrap_interval(values: ArrayLike) -> Interval:
-    """The mean of (N,) values and its 95% percentile interval, the same on each call."""
-    sample = np.asarray(values, dtype=float)
-    mean = float(sample.mean())
-    if sample.size < 2:
-        return Interval(mean, np.nan, np.nan)
+def bootstrap_bounds(values: np.ndarray) -> np.ndarray:
+    """(2, K) the 95% percentile interval of the mean of each row of (K, N), for N above 1.
+
+    All rows share their resamples, so one matrix product gives every mean. It sums whole numbers
+    exactly, so the bounds are the same on each machine and whichever rows come together.
+    """
+    count = values.shape[1]
+    units = np.rint(values * _UNITS)
+
+    def means(picks: np.ndarray, axis: int = -1) -> np.ndarray:
+        times_picked = [np.bincount(each, minlength=count) for each in np.atleast_2d(picks)]
+        sums = units @ np.array(times_picked, dtype=float).T
+        return sums.reshape(len(units), *picks.shape[:-1]) / (count * _UNITS)
+
     bounds = stats.bootstrap(
-        (sample,),
-        np.mean,
+        (np.arange(count),),
+        means,
         n_resamples=RESAMPLES,
-        batch=max(1, _RESAMPLED_VALUES_AT_ONCE // sample.size),
+        batch=max(1, _PICKS_AT_ONCE // count),
         confidence_level=CONFIDENCE,
         method="percentile",
         rng=np.random.default_rng(0),
     ).confidence_interval
-    return Interval(mean, float(bounds.low), float(bounds.high))
+    return np.array([bounds.low, bounds.high])
+
+
+def bootstrap_interval(values: ArrayLike) -> Interval:
+    """The mean of (N,) values and its 95% interval. One value has none: the bounds are NaN."""
+    sample = np.asarray(values, dtype=float)
+    low, high = bootstrap_bounds(sample[None])[:, 0] if sample.size > 1 else (np.nan, np.nan)
+    return Interval(float(sample.mean()), float(low), float(high))
 
 
 def compare(a: ArrayLike, b: ArrayLike, margin: float = DEFAULT_MARGIN) -> Comparison:
@@ -70,8 +95,7 @@ def compare(a: ArrayLike, b: ArrayLike, margin: float = DEFAULT_MARGIN) -> Compa
     count, mean = gaps.size, float(gaps.mean())
     if count < 2:
         return Comparison(count, Interval(mean, np.nan, np.nan), 1.0, margin, 1.0)
-    # A floor keeps the t statistics finite when every image shows the same gap.
-    error = max(float(gaps.std(ddof=1)) / count**0.5, 1e-12)
+    error = max(float(gaps.std(ddof=1)) / count**0.5, _NO_NOISE)
     distances = np.array([abs(mean), margin - abs(mean)]) / error
     from_zero, from_margin = stats.t.sf(distances, count - 1)
     reach = error * float(stats.t.ppf((1 + CONFIDENCE) / 2, count - 1))
@@ -81,22 +105,45 @@ def compare(a: ArrayLike, b: ArrayLike, margin: float = DEFAULT_MARGIN) -> Compa
 
 def per_image(seeds: Sequence[Record], key: str) -> np.ndarray:
     """(N,) each image's score, averaged over the seeds, in the order of the sorted names."""
-    ordered = [np.asarray(seed.per_image[key])[np.argsort(seed.names)] for seed in seeds]
-    return np.mean(ordered, axis=0)
+    return per_seed(seeds, [key])[:, 0].mean(axis=0)
+
+
+def per_seed(seeds: Sequence[Record], keys: Sequence[str]) -> np.ndarray:
+    """(seeds, keys, N) scores, in the order of the sorted names."""
+    table = np.empty((len(seeds), len(keys), len(seeds[0].names)))
+    for scores, seed in zip(table, seeds, strict=True):
+        order = sorted(range(len(seed.names)), key=seed.names.__getitem__)
+        scores[:] = np.array([seed.per_image[key] for key in keys], dtype=float)[:, order]
+    return table
 
 
 def over_seeds(seeds: Sequence[Record], key: str) -> tuple[float, float | None]:
     """A score's mean over the seeds, and its standard deviation if there are several."""
-    values = [seed.scores[key] for seed in seeds]
-    return float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None
+    return mean_and_spread([seed.scores[key] for seed in seeds])
+
+
+def mean_and_spread(values: Sequence[float]) -> tuple[float, float | None]:
+    mean = math.fsum(values) / len(values)
+    squares = math.fsum((value - mean) ** 2 for value in values)
+    return mean, math.sqrt(squares / (len(values) - 1)) if len(values) > 1 else None
+
+
+def compare_seeds(a: np.ndarray, b: np.ndarray, margin: float = DEFAULT_MARGIN) -> Comparison:
+    """`compare` for two methods' (seeds, N) scores, each image averaged over the seeds."""
+    comparison = compare(a.mean(axis=0), b.mean(axis=0), margin)
+    if len(a) < 2 or len(b) < 2:
+        return comparison
+    samples = [
+        (totals.mean(), max(totals.std(ddof=1), _NO_NOISE), len(totals))
+        for totals in (a.mean(axis=1), b.mean(axis=1))
+    ]
+    welch = stats.ttest_ind_from_stats(*samples[0], *samples[1], equal_var=False)
+    return replace(comparison, seeds_p_value=float(welch.pvalue))
 
 
 def compare_runs(
     a: Sequence[Record], b: Sequence[Record], key: str, margin: float = DEFAULT_MARGIN
 ) -> Comparison:
-    """`compare` for two methods, each given as its seeds on one and the same test set."""
-    test_sets = {record.test_set.fingerprint: record.test_set for record in (*a, *b)}
-    if len(test_sets) > 1:
-        listed = " and ".join(f"{each.name} ({each.extent} images)" for each in test_sets.values())
-        raise CodbenchError(f"These runs were scored on different images or masks: {listed}.")
-    return compare(per_image(a, key), per_image(b, key), margin)
+    """`compare_seeds` for two methods' records on one and the same test set."""
+    require_one_test_set([*a, *b])
+    return compare_seeds(per_seed(a, [key])[:, 0], per_seed(b, [key])[:, 0], margin)

@@ -4,13 +4,14 @@ import json
 import re
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from codbench.errors import CodbenchError
 from codbench.io.atomic import write_text
 from codbench.io.digests import json_digest
 from codbench.io.text import read_text
+from codbench.progress import track
+from codbench.results.documents import validating
 from codbench.results.record import FORMAT, Record
+from codbench.results.validation import first_flaw
 
 
 def slug(text: str) -> str:
@@ -40,17 +41,11 @@ def write_record(folder: Path, record: Record) -> Path:
 
 
 def read_record(path: Path) -> Record:
-    try:
-        return Record.model_validate_json(read_text(path))
-    except ValidationError as error:
-        problems = {".".join(map(str, each["loc"])): each for each in error.errors()}
-        if "format" in problems:
-            raise CodbenchError(
-                f"{path} has record format {problems['format']['input']}, and this codbench "
-                f"reads format {FORMAT}. Upgrade codbench."
-            ) from error
-        place, problem = next(iter(problems.items()))
-        raise CodbenchError(f"{path} is a damaged record: {place} {problem['msg']}.") from error
+    with validating(path, "record", FORMAT):
+        record = Record.model_validate_json(read_text(path))
+    if flaw := first_flaw(record):
+        raise CodbenchError(f"{path} is a damaged record: {flaw}.")
+    return record
 
 
 def record_files(folder: Path) -> list[Path]:
@@ -59,3 +54,11 @@ def record_files(folder: Path) -> list[Path]:
 
 def read_records(folder: Path) -> list[Record]:
     return [read_record(path) for path in record_files(folder)]
+
+
+def read_record_files(*places: Path) -> dict[Path, Record]:
+    """The records that `places` name: each is a record's file or a folder of them."""
+    paths = [
+        path for place in places for path in (record_files(place) if place.is_dir() else [place])
+    ]
+    return {path: read_record(path) for path in track(paths, "Reading records", len(paths))}
