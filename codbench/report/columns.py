@@ -1,7 +1,8 @@
 """How tables name and show scores."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from codbench.errors import CodbenchError, suggest
 from codbench.metrics.keys import LOWER_IS_BETTER
@@ -53,12 +54,12 @@ def shown_interval(estimate: Estimate) -> str:
     return "{:.3f} to {:.3f}".format(*estimate.interval) if estimate.interval else ""
 
 
-def score_column(key: str, estimates: Sequence[Estimate | None]) -> list[Cell]:
+def score_column(key: str, estimates: Collection[Estimate]) -> list[Cell]:
     """Cells with their ranks. An E of unknown variant is never ranked."""
-    values = [each and each.value for each in estimates]
+    values = [each.value for each in estimates]
     cells = map(Cell, values) if key == E_NOT_STATED else ranked(values, key in LOWER_IS_BETTER)
     return [
-        replace(cell, text=each and shown(each))
+        replace(cell, text=shown(each))
         for cell, each in zip(cells, estimates, strict=True)
     ]
 
@@ -73,6 +74,45 @@ def grid_of(columns: Iterable[tuple[Cell | str, Sequence[Cell | str | float | No
     return Grid(
         [title for title, _ in filled], list(zip(*(each for _, each in filled), strict=True))
     )
+
+
+@dataclass(frozen=True)
+class Line:
+    """A row of a table that has several datasets side by side.
+
+    names: heading -> text, for the leading columns. scores: dataset -> score key -> figure.
+    kinds: dataset -> a value that the lines share which may be ranked against each other.
+    remarks: (dataset, score key) -> the text of a cell that has no figure.
+    """
+
+    names: dict[str, str | None]
+    scores: dict[str, dict[str, Estimate]]
+    kinds: dict[str, Hashable]
+    remarks: dict[tuple[str, str], str] = field(default_factory=dict)
+
+
+def grouped_grid(lines: list[Line], titles: Mapping[str, str], keys: Sequence[str]) -> Grid:
+    """`titles` has a heading for each dataset."""
+    names = grid_of((title, [line.names[title] for line in lines]) for title in lines[0].names)
+    places = [(dataset, key) for dataset in titles for key in keys]
+    columns = [_ranked_within_kinds(lines, dataset, key) for dataset, key in places]
+    return Grid(
+        [*names.header, *(heading(key) for _, key in places)],
+        [[*name, *cells] for name, *cells in zip(names.rows, *columns, strict=True)],
+        [""] * len(names.header) + [titles[dataset] for dataset, _ in places],
+    )
+
+
+def _ranked_within_kinds(lines: list[Line], dataset: str, key: str) -> list[Cell]:
+    cells = [Cell(None, line.remarks.get((dataset, key))) for line in lines]
+    kinds: dict[Hashable, dict[int, Estimate]] = defaultdict(dict)
+    for index, line in enumerate(lines):
+        if estimate := line.scores.get(dataset, {}).get(key):
+            kinds[line.kinds[dataset]][index] = estimate
+    for members in kinds.values():
+        for index, cell in zip(members, score_column(key, members.values()), strict=True):
+            cells[index] = cell
+    return cells
 
 
 def latex_table(grid: Grid, caption: str) -> str:

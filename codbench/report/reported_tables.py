@@ -1,12 +1,11 @@
 """Published tables in their sources' own layout: the same rows, datasets and metrics, in order."""
 
-from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Hashable
 
 from codbench.report import escape
-from codbench.report.columns import grid_of, heading, latex_table, score_column
+from codbench.report.columns import Line, grouped_grid, latex_table
 from codbench.report.grid import Cell, Grid
-from codbench.results.reported import E_NOT_STATED, ReportedTable
+from codbench.results.reported import E_NOT_STATED, ReportedRow, ReportedTable
 from codbench.results.standings import Estimate
 
 LEGEND = (
@@ -16,36 +15,24 @@ LEGEND = (
 )
 
 
+def line_of(row: ReportedRow, names: dict[str, str | None], kind: Hashable) -> Line:
+    return Line(
+        names,
+        {
+            dataset: {key: Estimate(figure) for key, figure in figures.items()}
+            for dataset, figures in row.scores.items()
+        },
+        dict.fromkeys(row.printed, kind),
+        {(dataset, key): f"{row.printed[dataset][key]:.3f} (misprint)" for dataset, key in row.misprints},
+    )
+
+
 def paper_grid(table: ReportedTable) -> Grid:
-    names = grid_of(
-        [
-            ("Kind", [row.section for row in table.rows]),
-            ("Method", [row.method for row in table.rows]),
-            ("Prompt", [row.prompt for row in table.rows]),
-        ]
-    )
-    places = [(dataset, key) for dataset in table.datasets for key in table.metrics]
-    columns = [_column(table, dataset, key) for dataset, key in places]
-    return Grid(
-        [*names.header, *(heading(key) for _, key in places)],
-        [[*name, *cells] for name, *cells in zip(names.rows, *columns, strict=True)],
-        [""] * len(names.header) + [dataset for dataset, _ in places],
-    )
-
-
-def _column(table: ReportedTable, dataset: str, key: str) -> list[Cell]:
-    by_prompt = defaultdict(list)
-    for index, row in enumerate(table.rows):
-        by_prompt[row.prompt].append(index)
-    cells = {}
-    for indices in by_prompt.values():
-        figures = [table.rows[index].scores.get(dataset, {}).get(key) for index in indices]
-        estimates = [None if figure is None else Estimate(figure) for figure in figures]
-        cells.update(zip(indices, score_column(key, estimates), strict=True))
-    for index, row in enumerate(table.rows):
-        if (dataset, key) in row.misprints:
-            cells[index] = replace(cells[index], text=f"{row.printed[dataset][key]:.3f} (misprint)")
-    return [cells[index] for index in range(len(table.rows))]
+    lines = [
+        line_of(row, {"Kind": row.section, "Method": row.method, "Prompt": row.prompt}, row.prompt)
+        for row in table.rows
+    ]
+    return grouped_grid(lines, {dataset: dataset for dataset in table.datasets}, table.metrics)
 
 
 def as_markdown(tables: list[ReportedTable]) -> str:

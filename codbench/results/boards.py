@@ -84,12 +84,21 @@ class Row:
 class Board:
     """Rows of one kind, best first, and those that need no training."""
 
-    kind: Kind
-    training_set: ImageSet | None
-    test_set: ImageSet
-    prompts: PromptsUsed | None
+    example: Record  # of the board's own kind
     rows: tuple[Row, ...]
     has_namesake: bool = False  # another board differs from this one in fingerprints alone
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.example)
+
+    @property
+    def test_set(self) -> ImageSet:
+        return self.example.test_set
+
+    @property
+    def prompts(self) -> PromptsUsed | None:
+        return self.example.prompts
 
     @property
     def group(self) -> str | None:
@@ -99,25 +108,36 @@ class Board:
     def control(self) -> Row | None:
         return next((row for row in self.rows if row.is_control), None)
 
-    @property
+    @cached_property
     def key(self) -> str:
         return f"{slug(self.test_set.name)}-{json_digest(self.kind)[:8]}"
 
     @property
     def training(self) -> str:
-        if self.training_set:
-            return f"trained on {self.training_set.name} ({self.training_set.extent} images)"
-        return "no training" if self.kind.training == NO_TRAINING else "training set not stated"
+        return _training(self.example)
 
     @property
     def title(self) -> str:
-        parts = [
-            f"{self.test_set.name} ({self.test_set.extent} images)",
-            self.prompts.description if self.prompts else "no prompt",
-            self.training,
-        ]
-        marks = ["SYNTHETIC DATA"] * self.kind.synthetic + [self.kind.group] * bool(self.group)
-        return ": ".join([*marks, ", ".join(parts)]) + f" [{self.key[-8:]}]" * self.has_namesake
+        return describe(self.example) + f" [{self.key[-8:]}]" * self.has_namesake
+
+
+def _training(record: Record) -> str:
+    if record.trained is False:
+        return "no training"
+    if trained_on := record.training_set:
+        return f"trained on {trained_on.name} ({trained_on.extent} images)"
+    return "training set not stated"
+
+
+def describe(record: Record) -> str:
+    """A record's kind, in words."""
+    parts = [
+        f"{record.test_set.name} ({record.test_set.extent} images)",
+        record.prompts.description if record.prompts else "no prompt",
+        _training(record),
+    ]
+    marks = ["SYNTHETIC DATA" * record.synthetic, record.group, ", ".join(parts)]
+    return ": ".join(filter(None, marks))
 
 
 def _identity(record: Record) -> tuple[object, ...]:
@@ -162,11 +182,5 @@ def _board(kind: Kind, own: list[Row], guests: dict[Kind, list[Row]]) -> Board:
         rows = rows + [
             row for row in guests.get(untrained._replace(group=""), []) if row.is_control
         ]
-    first = own[0].first
-    return Board(
-        kind,
-        None if kind == untrained else first.training_set,
-        first.test_set,
-        first.prompts,
-        tuple(sorted(rows, key=lambda row: (-row.score(RANKED_BY), row.key))),
-    )
+    best_first = sorted(rows, key=lambda row: (-row.score(RANKED_BY), row.key))
+    return Board(own[0].first, tuple(best_first))

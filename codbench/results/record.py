@@ -52,7 +52,7 @@ class Record(Strict):
     training_set: ImageSet | None = None
     trained: bool | None = None  # False: the method needs no training
     prompts: PromptsUsed | None = None
-    seen_in_training: list[str] = []  # test images whose files are in the training set
+    seen_in_training: list[str] = Field([])  # test images whose files are in the training set
 
     scores: dict[str, float]
     names: list[str]
@@ -70,7 +70,7 @@ class Record(Strict):
     hardware: str | None = None
     training_hardware: str | None = None
     precision: str | None = None
-    versions: dict[str, str] = {}
+    versions: dict[str, str] = Field({})
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
 
     @property

@@ -22,7 +22,7 @@ class _PrintedRow(Strict):
     prompt: Literal["point", "box", "scribble", "sketch"] | None = None
     section: str | None = None
     note: str | None = None
-    misprints: list[tuple[str, str]] = []  # (dataset, score key)
+    misprints: list[tuple[str, str]] = Field([])  # (dataset, score key)
     figures: list[list[float] | None]  # for each dataset, a value for each metric
 
 
@@ -49,9 +49,10 @@ class _PrintedTable(Strict):
                     f"{row.method} needs {len(self.datasets)} lists of {len(self.metrics)} "
                     "figures between 0 and 1"
                 )
+            by_dataset = dict(zip(self.datasets, row.figures, strict=True))
             for dataset, key in row.misprints:
-                if dataset not in self.datasets or key not in self.metrics:
-                    raise ValueError(f"{row.method} flags {dataset} {key}, which is no column")
+                if not by_dataset.get(dataset) or key not in self.metrics:
+                    raise ValueError(f"{row.method} has no {key} on {dataset} to flag")
         return self
 
 
@@ -105,7 +106,7 @@ class ReportedTable:
             known = suggest(method, (row.method for row in self.rows))
             raise CodbenchError(f"{self.title} has no method {method}. {known}")
         for row in rows:
-            if row.prompt == prompt or (prompt is None and len(rows) == 1):
+            if row.prompt == (prompt and prompt.lower()) or (prompt is None and len(rows) == 1):
                 return row
         prompts = ", ".join(row.prompt or "none" for row in rows)
         raise CodbenchError(f"{self.title} gives {method} with these prompts only: {prompts}.")

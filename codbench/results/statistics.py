@@ -37,7 +37,7 @@ class Comparison:
     p_value: float
     margin: float
     equivalence_p_value: float
-    seeds_p_value: float | None = None  # Welch's test of the totals, if both have several seeds
+    seeds_p_value: float | None = None  # Welch's test of the totals, if there are several seeds
 
     @property
     def different(self) -> bool:
@@ -129,16 +129,28 @@ def mean_and_spread(values: Sequence[float]) -> tuple[float, float | None]:
 
 
 def compare_seeds(a: np.ndarray, b: np.ndarray, margin: float = DEFAULT_MARGIN) -> Comparison:
-    """`compare` for two methods' (seeds, N) scores, each image averaged over the seeds."""
+    """`compare` for two methods' (seeds, N) scores, each image averaged over the seeds.
+
+    With several seeds on either side, the seeds' totals are tested too, by Welch's test. Equivalence
+    must then hold over both images and seeds.
+    """
     comparison = compare(a.mean(axis=0), b.mean(axis=0), margin)
-    if len(a) < 2 or len(b) < 2:
+    if len(a) == len(b) == 1:
         return comparison
-    samples = [
-        (totals.mean(), max(totals.std(ddof=1), _NO_NOISE), len(totals))
+    # A lone seed counts as exact, which a method without training is.
+    first, second = (
+        (max(totals.std(ddof=1), _NO_NOISE), len(totals)) if len(totals) > 1 else (0, 2)
         for totals in (a.mean(axis=1), b.mean(axis=1))
-    ]
-    welch = stats.ttest_ind_from_stats(*samples[0], *samples[1], equal_var=False)
-    return replace(comparison, seeds_p_value=float(welch.pvalue))
+    )
+    gap = abs(comparison.difference.mean)
+    from_zero, from_margin = stats.ttest_ind_from_stats(
+        np.array([gap, margin - gap]), *first, 0, *second, equal_var=False, alternative="greater"
+    ).pvalue
+    return replace(
+        comparison,
+        seeds_p_value=float(2 * from_zero),
+        equivalence_p_value=max(comparison.equivalence_p_value, float(from_margin)),
+    )
 
 
 def compare_runs(

@@ -11,7 +11,7 @@ from codbench.io.text import read_text
 from codbench.progress import track
 from codbench.results.documents import validating
 from codbench.results.record import FORMAT, Record
-from codbench.results.validation import first_flaw
+from codbench.results.validation import check_image_sets, first_flaw
 
 
 def slug(text: str) -> str:
@@ -62,3 +62,13 @@ def read_record_files(*places: Path) -> dict[Path, Record]:
         path for place in places for path in (record_files(place) if place.is_dir() else [place])
     ]
     return {path: read_record(path) for path in track(paths, "Reading records", len(paths))}
+
+
+def read_chosen(*places: Path) -> list[Record]:
+    """The records that a user names. A folder without any is a mistake."""
+    for place in places:
+        if place.is_dir() and not record_files(place):
+            raise CodbenchError(f"There are no records in {place}.")
+    records = read_record_files(*places)
+    check_image_sets(records)
+    return list(records.values())
