@@ -21,7 +21,8 @@ def table(
     cite: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="SOURCE:METHOD[:PROMPT]", help="A published row, such as csu:ZoomNet. Repeat it."
+            metavar="SOURCE:METHOD[:PROMPT]",
+            help="A published row, such as csu:ZoomNet. Repeat it.",
         ),
     ] = None,
     dataset: Annotated[
@@ -29,7 +30,8 @@ def table(
     ] = None,
     metrics: Metrics = USUAL_METRICS,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a .tex, .md, .csv or .xlsx file.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write a .tex, .md, .csv or .xlsx file."),
     ] = None,
 ) -> None:
     """Make the table for your paper: your runs beside cited rows."""
@@ -44,7 +46,11 @@ def table(
     print(grid.text(), end="")
     for citation in citations:
         if citation.row.note:
-            say(escape.plain(f"{citation.row.method} in {citation.table.title}: {citation.row.note}"))
+            say(
+                escape.plain(
+                    f"{citation.row.method} in {citation.table.title}: {citation.row.note}"
+                )
+            )
 
 
 @app.command()
@@ -53,7 +59,8 @@ def compare(
     b: Annotated[Path, typer.Argument(help="Another.")],
     metrics: Metrics = USUAL_METRICS,
     margin: Annotated[
-        float, typer.Option(help="The largest difference that counts as none. Choose it beforehand.")
+        float,
+        typer.Option(help="The largest difference that counts as none. Choose it beforehand."),
     ] = 0.01,
 ) -> None:
     """Test whether two methods differ, or are equivalent, image by image."""

@@ -58,10 +58,7 @@ def score_column(key: str, estimates: Collection[Estimate]) -> list[Cell]:
     """Cells with their ranks. An E of unknown variant is never ranked."""
     values = [each.value for each in estimates]
     cells = map(Cell, values) if key == E_NOT_STATED else ranked(values, key in LOWER_IS_BETTER)
-    return [
-        replace(cell, text=shown(each))
-        for cell, each in zip(cells, estimates, strict=True)
-    ]
+    return [replace(cell, text=shown(each)) for cell, each in zip(cells, estimates, strict=True)]
 
 
 def grid_of(columns: Iterable[tuple[Cell | str, Sequence[Cell | str | float | None]]]) -> Grid:

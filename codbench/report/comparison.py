@@ -12,14 +12,28 @@ from codbench.results.record import Record
 from codbench.results.standings import Estimate
 from codbench.results.statistics import Comparison, compare_runs, over_seeds
 
-_HEADER = ("Score", "A", "B", "A - B", "95% interval", "p, images", "p, seeds", "p, equivalence", "Verdict")
+_HEADER = (
+    "Score",
+    "A",
+    "B",
+    "A - B",
+    "95% interval",
+    "p, images",
+    "p, seeds",
+    "p, equivalence",
+    "Verdict",
+)
 
 
-def comparison_text(a: Sequence[Record], b: Sequence[Record], keys: Sequence[str], margin: float) -> str:
+def comparison_text(
+    a: Sequence[Record], b: Sequence[Record], keys: Sequence[str], margin: float
+) -> str:
     """A table for each test set and prompt set that both sides have."""
     rows_a, rows_b = make_rows(a), make_rows(b)
     pairs = [(x, y) for x in rows_a for y in rows_b if _task(x) == _task(y)]
-    if not pairs:  # then the prompts are what is compared, or the test sets differ, which is refused
+    if (
+        not pairs
+    ):  # then the prompts are what is compared, or the test sets differ, which is refused
         pairs = [(x, y) for x in rows_a for y in rows_b if _images(x) == _images(y)]
     return "\n".join(_pair_text(x, y, keys, margin) for x, y in pairs or [(rows_a[0], rows_b[0])])
 
@@ -35,11 +49,14 @@ def _images(row: Row) -> str:
 def _pair_text(a: Row, b: Row, keys: Sequence[str], margin: float) -> str:
     grid = Grid(_HEADER, [_line(a, b, key, margin) for key in keys])
     sides = [
-        f"{side}: {row.first.label}, {len(row.seeds)} seed{'s' * (len(row.seeds) > 1)}. {describe(row.first)}"
+        f"{side}: {row.first.label}, {len(row.seeds)} seed{'s' * (len(row.seeds) > 1)}. "
+        + describe(row.first)
         for side, row in (("A", a), ("B", b))
     ]
     if any(len(row.seeds) == 1 and row.first.trained is not False for row in (a, b)):
-        sides.append("With one seed, these tests see the noise of the images, not that of training.")
+        sides.append(
+            "With one seed, these tests see the noise of the images, not that of training."
+        )
     return "".join(f"{escape.plain(line)}\n" for line in sides) + grid.text()
 
 

@@ -1,11 +1,9 @@
 """A leaderboard folder: records and reported figures in, tables and a site out."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from codbench.errors import CodbenchError, some
 from codbench.io.atomic import write_text
-from codbench.io.text import read_text
 from codbench.report import board_tables, reported_tables
 from codbench.report.site import site_files
 from codbench.results.folder import Leaderboard, read_leaderboard
@@ -31,18 +29,18 @@ def write_leaderboard(folder: Path) -> str:
     leaderboard = read_leaderboard(folder)
     pages = {f"{SITE}/{name}": text for name, text in site_files(leaderboard)}
     files = _stamped(folder, _tables(leaderboard) | pages)
-    present = {path: read_text(path) for path in files if path.exists()}
-    if foreign := [path for path, text in present.items() if not _is_generated(text)]:
+    changed = [path for path, text in files.items() if not _is_current(path, text)]
+    if foreign := [path for path in changed if path.exists() and not _is_generated(path)]:
         raise CodbenchError(
             f"codbench did not make {some(foreign, 3)}, and will not write over it. "
             "Move it, or choose another folder."
         )
-    for path, text in files.items():
-        if present.get(path) != text:
-            write_text(path, text, durable=False)
+    for path in changed:
+        write_text(path, files[path], durable=False)
     earlier = [*(folder / SITE).rglob("*.html"), *(folder / name for name in _REPORTED_TABLES)]
-    for path in _generated(path for path in earlier if path not in files):
-        path.unlink()
+    for path in earlier:
+        if path not in files and _is_generated(path):
+            path.unlink()
     return board_tables.as_text(leaderboard)
 
 
@@ -50,8 +48,8 @@ def check_leaderboard(folder: Path) -> int:
     """Raise if an input is invalid or a table is stale. Returns the number of boards."""
     leaderboard = read_leaderboard(folder)
     files = _stamped(folder, _tables(leaderboard))
-    stale = [path for path, text in files.items() if not path.exists() or read_text(path) != text]
-    stale += _generated(folder / name for name in _REPORTED_TABLES if folder / name not in files)
+    stale = [path for path, text in files.items() if not _is_current(path, text)]
+    stale += filter(_is_generated, {folder / name for name in _REPORTED_TABLES} - files.keys())
     if stale:
         raise CodbenchError(f"These tables are stale: {some(stale)}. Run codbench leaderboard.")
     return len(leaderboard.rankings)
@@ -75,9 +73,14 @@ def _stamped(folder: Path, files: dict[str, str]) -> dict[Path, str]:
     }
 
 
-def _is_generated(text: str) -> bool:
-    return text.startswith((*_FIRST_LINES.values(), _CSV_START))
+def _is_current(path: Path, text: str) -> bool:
+    return path.exists() and _content(path) == text.encode()
 
 
-def _generated(paths: Iterable[Path]) -> list[Path]:
-    return [path for path in paths if path.is_file() and _is_generated(read_text(path))]
+def _is_generated(path: Path) -> bool:
+    starts = tuple(start.encode() for start in (*_FIRST_LINES.values(), _CSV_START))
+    return path.is_file() and _content(path).startswith(starts)
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes().replace(b"\r\n", b"\n")  # Git may check files out with CRLF

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from codbench.errors import CodbenchError, suggest
 from codbench.io.layouts import EXPECTED, TRAIN
 from codbench.report.columns import LABELS, Line, grouped_grid
 from codbench.report.grid import Grid
 from codbench.report.reported_tables import line_of
-from codbench.results.boards import NO_TRAINING, Row, kind_of, make_rows
+from codbench.results.boards import Row, kind_of, make_rows
 from codbench.results.record import ImageSet, Record
-from codbench.results.reported import E_NOT_STATED, ReportedRow, ReportedTable, find_table
+from codbench.results.reported import ReportedRow, ReportedTable, find_table
 from codbench.results.standings import Estimate
 from codbench.results.statistics import over_seeds
 from codbench.results.validation import require_one_test_set
@@ -57,7 +57,7 @@ def paper_table(
         if citations and not _is_whole(test_set):
             raise CodbenchError(
                 f"Your runs on {titles[name]} do not cover a whole standard test set, so cited "
-                "figures do not compare with them. Score the whole set, or leave it out with --dataset."
+                "figures do not compare with them. Score it all, or leave it out with --dataset."
             )
     lines = [_cited_line(citation, titles, keys) for citation in citations]
     return grouped_grid(lines + _measured_lines(make_rows(records)), titles, keys)
@@ -106,7 +106,12 @@ def _measured_lines(rows: list[Row]) -> list[Line]:
 
 def _is_standard(record: Record) -> bool:
     trained_on = record.training_set
-    return not record.prompts and trained_on is not None and trained_on.name == TRAIN and _is_whole(trained_on)
+    return (
+        not record.prompts
+        and trained_on is not None
+        and trained_on.name == TRAIN
+        and _is_whole(trained_on)
+    )
 
 
 def _names(record: Record) -> dict[str, str | None]:

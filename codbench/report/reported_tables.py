@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from codbench.report import escape
 from codbench.report.columns import Line, grouped_grid, latex_table
-from codbench.report.grid import Cell, Grid
+from codbench.report.grid import Grid
 from codbench.results.reported import E_NOT_STATED, ReportedRow, ReportedTable
 from codbench.results.standings import Estimate
 
@@ -23,7 +23,10 @@ def line_of(row: ReportedRow, names: dict[str, str | None], kind: Hashable) -> L
             for dataset, figures in row.scores.items()
         },
         dict.fromkeys(row.printed, kind),
-        {(dataset, key): f"{row.printed[dataset][key]:.3f} (misprint)" for dataset, key in row.misprints},
+        {
+            (dataset, key): f"{row.printed[dataset][key]:.3f} (misprint)"
+            for dataset, key in row.misprints
+        },
     )
 
 

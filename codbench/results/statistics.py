@@ -131,8 +131,8 @@ def mean_and_spread(values: Sequence[float]) -> tuple[float, float | None]:
 def compare_seeds(a: np.ndarray, b: np.ndarray, margin: float = DEFAULT_MARGIN) -> Comparison:
     """`compare` for two methods' (seeds, N) scores, each image averaged over the seeds.
 
-    With several seeds on either side, the seeds' totals are tested too, by Welch's test. Equivalence
-    must then hold over both images and seeds.
+    With several seeds on either side, the seeds' totals are tested too, by Welch's test.
+    Equivalence must then hold over both images and seeds.
     """
     comparison = compare(a.mean(axis=0), b.mean(axis=0), margin)
     if len(a) == len(b) == 1:

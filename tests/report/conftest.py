@@ -41,13 +41,17 @@ def pairs():
 def make():
     """Makes a record by really scoring small maps."""
 
-    def record(method="net", noise=0.2, seed=0, count=12, scene=0, names=None, prompt=None, **fields):
+    def record(
+        method="net", noise=0.2, seed=0, count=12, scene=0, names=None, prompt=None, **fields
+    ):
         names = tuple(names or (f"image-{index:03}" for index in range(count)))
         if prompt:
             kind, origin, name = prompt.split("/")
             fields["prompts"] = PromptsUsed(type=kind, origin=origin, name=name, fingerprint=name)
         trained = fields.get("trained", True)
-        defaults = dict(test_name="pond", trained=trained, training_set=TRAINING if trained else None)
+        defaults = dict(
+            test_name="pond", trained=trained, training_set=TRAINING if trained else None
+        )
         scores = scored(names, noise, seed, scene)
         return make_record(scores, method=method, seed=seed, **defaults | fields)
 
