@@ -110,7 +110,7 @@ def _features(file: Path) -> _Features:
 
 
 def _by_corners(features: list[_Features]) -> Iterator[tuple[int, int]]:
-    """Pairs with several nearly equal corners. Sorting by some of their bits brings those together."""
+    """Pairs with several nearly equal corners. Sorting by a few bytes brings those together."""
     descriptors = np.concatenate([each.descriptors for each in features])
     owners = np.repeat(np.arange(len(features)), [len(each.corners) for each in features])
     rng, matches = np.random.default_rng(0), []

@@ -1,18 +1,22 @@
 """Finding pictures in folders, and pairing images with masks by stem."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from codbench.errors import CodbenchError
+from codbench.errors import CodbenchError, some
 from codbench.geometry import Size
 from codbench.io.images import read_header, read_mask, turn
+from codbench.io.text import read_lines
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
+MOST_STRETCH = 1.1
+MOST_WORDS = 128  # in a file name
 
 
 def is_litter(name: str) -> bool:
@@ -48,7 +52,39 @@ def list_pictures(folder: Path) -> dict[str, Path]:
 
 
 def subfolders(folder: Path) -> list[Path]:
-    return sorted(sub for sub in folder.iterdir() if not is_litter(sub.name) and sub.is_dir())
+    with os.scandir(folder) as entries:  # knows each entry's kind without a call per file
+        return sorted(
+            folder / each.name for each in entries if not is_litter(each.name) and each.is_dir()
+        )
+
+
+def read_list(path: Path, known: Container[str]) -> list[str]:
+    """The stems in a list file, all of which must be `known`.
+
+    A line starts with a stem, a file name or a path. Further columns are ignored.
+    """
+    stems = [_listed_stem(line, known) for line in read_lines(path)]
+    if not stems:
+        raise CodbenchError(f"{path} lists no images.")
+    if unknown := [stem for stem in stems if stem not in known]:
+        raise CodbenchError(f"{path} lists {len(unknown)} images that are absent: {some(unknown)}.")
+    return sorted(set(stems))
+
+
+def _listed_stem(line: str, known: Container[str]) -> str:
+    # A name may hold spaces or commas itself, so each place where it could end is tried.
+    ends = [match.start() for match in re.finditer(r"[\s,;]+|$", line)]
+    stems = [stem_of(PureWindowsPath(line[:end].strip('"')).name) for end in ends[:MOST_WORDS]]
+    named = next((i for i, end in enumerate(ends) if line[:end].lower().endswith(SUFFIXES)), None)
+    if named is not None:
+        stems = stems[: named + 1]
+    return next((stem for stem in reversed(stems) if stem in known), stems[-1])
+
+
+def same_proportions(first: Size, second: Size) -> bool:
+    """Whether pictures of these sizes can show the same view, give or take a trimmed edge."""
+    stretch = first[0] * second[1] / (first[1] * second[0])
+    return 1 / MOST_STRETCH <= stretch <= MOST_STRETCH
 
 
 @dataclass(frozen=True)

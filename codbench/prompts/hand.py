@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from codbench.geometry import map_points
+from codbench.geometry import map_points, size_of
 from codbench.prompts.curves import closed, length, points_at
 from codbench.prompts.prompt import Strokes
 from codbench.prompts.shapes import Shape
@@ -32,13 +32,14 @@ def sketch(shape: Shape, roughness: float, rng: np.random.Generator) -> Strokes:
     )
 
 
-def scribble(shape: Shape, roughness: float, rng: np.random.Generator) -> Strokes:
+def scribble(shape: Shape, mask: np.ndarray, roughness: float, rng: np.random.Generator) -> Strokes:
     """A line along the middle of each sizeable part, inside it. A rougher one covers less."""
     picture, to_mask = shape.raster(SKELETON_SIDE)
     depth = cv2.distanceTransform(picture, cv2.DIST_L2, 3)
-    middles = all_paths(centre_line(picture), shortest_branch=np.inf)
+    body = depth > 1.5  # without the limbs that are too thin to draw in, unless little else is left
+    middles = all_paths(centre_line(body if body.sum() > picture.sum() / 4 else picture), np.inf)
     return tuple(
-        map_points(to_mask, _line_along(middle, depth, roughness, rng))
+        _onto(shape, mask, map_points(to_mask, _line_along(middle, depth, roughness, rng)))
         for middle in middles
         if len(middle) >= SHORTEST_SCRIBBLE * max(map(len, middles))
     )
@@ -49,9 +50,16 @@ def click(shape: Shape, mask: np.ndarray, rng: np.random.Generator) -> np.ndarra
     picture, to_mask = shape.raster(SIDE)
     depth = cv2.distanceTransform(picture, cv2.DIST_L2, 3)
     deep = np.argwhere(depth >= depth.max() / 2)[:, ::-1]
-    points = np.clip(np.rint(map_points(to_mask, deep)), 0, np.subtract(mask.shape[::-1], 1))
-    inside = points[mask[points[:, 1].astype(int), points[:, 0].astype(int)] > 0]
-    return rng.choice(inside if len(inside) else shape.outlines[0])
+    return _onto(shape, mask, map_points(to_mask, rng.choice(deep, 1)))[0]
+
+
+def _onto(shape: Shape, mask: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Whole pixels of the object. A coarse raster hides fine gaps, so a point may need moving."""
+    pixels = np.clip(np.rint(points), 0, np.subtract(size_of(mask), 1)).astype(int)
+    rim = np.concatenate(shape.outlines)
+    for index in np.flatnonzero(mask[pixels[:, 1], pixels[:, 0]] == 0):
+        pixels[index] = rim[np.abs(rim - pixels[index]).sum(axis=1).argmin()]
+    return pixels
 
 
 def _outline(

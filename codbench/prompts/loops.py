@@ -12,6 +12,7 @@ from codbench.prompts.prompt import bounding_box
 
 NEARLY_CLOSED = 0.25  # the gap between a stroke's ends, as a share of its length
 STRAIGHT = 0.7  # a chain with a wider gap than this closes only if it has nothing left to join
+TOUCHING = 0.03  # of an outline's extent
 BORDER_MARGIN = 0.02  # of the image's sides
 
 
@@ -34,10 +35,24 @@ def find_loops(strokes: Sequence[np.ndarray], size: Size) -> list[Loop]:
             loops.append(Loop(stroke, [index]))
         else:
             open_ones.append(index)
+    limbs = []
+    outline = max(loops, key=lambda loop: lengths[loop.strokes[0]], default=None)
+    if outline and 2 * lengths[outline.strokes[0]] > sum(lengths[i] for i in open_ones):
+        # Legs and feelers added to a closed outline do not enclose what lies between them.
+        limbs = [index for index in open_ones if _starts_on(strokes[index], outline.points)]
+        open_ones = [index for index in open_ones if index not in limbs]
     for chain in _chains([strokes[i] for i in open_ones], [lengths[i] for i in open_ones]):
         pieces = [strokes[open_ones[end // 2]][:: -1 if end % 2 else 1] for end in chain]
         loops.append(Loop(_joined(pieces, size), [open_ones[end // 2] for end in chain]))
-    return _nested(loops) if len(loops) > 1 else loops
+    loops = _nested(loops) if len(loops) > 1 else loops
+    body = outline and (outline.outermost or outline)
+    return loops + [Loop(strokes[index], [index], outermost=body) for index in limbs]
+
+
+def _starts_on(stroke: np.ndarray, outline: np.ndarray) -> bool:
+    polygon, reach = outline.astype(np.float32), TOUCHING * np.ptp(outline, axis=0).max()
+    first, last = (cv2.pointPolygonTest(polygon, stroke[end].tolist(), True) for end in (0, -1))
+    return min(first, last) <= reach and max(first, last) >= -reach
 
 
 def _chains(strokes: list[np.ndarray], lengths: list[float]) -> list[list[int]]:

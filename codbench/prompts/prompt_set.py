@@ -10,13 +10,13 @@ import numpy as np
 from codbench.errors import CodbenchError
 from codbench.geometry import Size, scaling
 from codbench.io.digests import json_digest, set_fingerprint
+from codbench.io.pairing import same_proportions
 from codbench.prompts.derive import as_type
 from codbench.prompts.prompt import ObjectPrompt, Prompt, PromptType, checked_type
 
 Origin = Literal["human", "model-labelled", "simulated", "not stated"]
 
 DECIMALS = 2
-ASPECT_TOLERANCE = 1.1
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,7 @@ class PromptSet:
     def prompt(self, stem: str, prompt_type: PromptType, size: Size) -> Prompt:
         """An image's marks of one type, in the pixels of its upright `size`."""
         drawn_on = self._entry(stem).size
-        stretch = size[0] * drawn_on[1] / (size[1] * drawn_on[0])
-        if not 1 / ASPECT_TOLERANCE <= stretch <= ASPECT_TOLERANCE:
+        if not same_proportions(drawn_on, size):
             raise CodbenchError(
                 f"The prompt for {stem} in {self.name} was made on {drawn_on[0]}x{drawn_on[1]} "
                 f"pixels, but the upright image has other proportions: {size[0]}x{size[1]}."

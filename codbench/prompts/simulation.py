@@ -42,7 +42,7 @@ def _mark(
     if isinstance(roughness, list | tuple):
         roughness = rng.uniform(min(roughness), max(roughness))
     if prompt_type == "scribble":
-        strokes = hand.scribble(shape, roughness, rng)
+        strokes = hand.scribble(shape, mask, roughness, rng)
     elif "roughness" in style.parameters:
         strokes = hand.sketch(shape, roughness, rng)
     else:
