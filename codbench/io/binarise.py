@@ -42,8 +42,7 @@ def _has_labels_below_threshold(pixels: np.ndarray) -> bool:
 
 def _is_noise_around_black(pixels: np.ndarray) -> bool:
     """A JPEG's black may be a flat 1 or 2. Then the zeros are only ripples beside the object."""
-    darkest = pixels[pixels <= THRESHOLD]
-    return np.count_nonzero(darkest) > len(darkest) / 2 and _solid_share(pixels, 0, 0) < 0.9
+    return bool(np.median(pixels[pixels <= THRESHOLD])) and _solid_share(pixels, 0, 0) < 0.9
 
 
 def _binarise_dim(pixels: np.ndarray, source: Path | str) -> np.ndarray:

@@ -10,6 +10,7 @@ import cv2
 import kornia_rs
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.PngImagePlugin import PngImageFile
 
 from codbench.errors import CodbenchError
 from codbench.geometry import Size
@@ -181,7 +182,8 @@ def _is_smooth_grey_png(picture: Image.Image, path: Path) -> bool:
 
     Kornia holds the GIL, so noisy files, which take long, are better left to Pillow's threads.
     """
-    is_grey_png = picture.format == "PNG" and [tile[3] for tile in picture.tile] == ["L"]  # 8 bits
+    # The mode "L" also covers 2 and 4 bits; the tile names the format in the file.
+    is_grey_png = isinstance(picture, PngImageFile) and [t[3] for t in picture.tile] == ["L"]
     return is_grey_png and path.stat().st_size < picture.width * picture.height / 4
 
 

@@ -63,7 +63,8 @@ def _msiou(pred: np.ndarray, mask: np.ndarray, _photo: np.ndarray | None) -> flo
     found, truth = _edges(_above_half(pred)), _edges(mask.view(np.uint8))
     ratios = []
     for _ in range(_SCALES):
-        ratios.append((np.count_nonzero(found & truth) + 1) / _plus_one(np.count_nonzero(truth)))
+        shared, edges = int(np.count_nonzero(found & truth)), int(np.count_nonzero(truth))
+        ratios.append((shared + 1) / _plus_one(edges))
         found, truth = _halve(found), _halve(truth)
     return (sum(ratios) - (ratios[0] + ratios[-1]) / 2) / (_SCALES - 1)
 

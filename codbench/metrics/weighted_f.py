@@ -11,6 +11,7 @@ from codbench.metrics._kernel import kernel
 
 RADIUS = 3
 REACH = 160  # pixels; further out, a weight is within 3e-10 of 2. Twice its square fits 16 bits.
+BLOCK = 128  # pixels of a row whose distances are found together, in vector registers
 
 _GAUSSIAN = np.exp(-(np.arange(-RADIUS, RADIUS + 1) ** 2) / (2 * 5**2))
 _GAUSSIAN /= _GAUSSIAN.sum()
@@ -103,14 +104,14 @@ def _rim(
 @kernel
 def _nearest(gaps: np.ndarray, y: int, x: int, within: int) -> tuple[int, int]:
     """Among equally near object pixels, SciPy takes the leftmost, and then the topmost."""
-    least, near_x = 2 * REACH**2, x
+    least, near_x = np.int64(2 * REACH**2), x
     for column in range(max(0, x - within), min(gaps.shape[1], x + within + 1)):
         gap = np.int64(gaps[y, column])
         squared = gap * gap + (column - x) * (column - x)
         if squared < least:
             least, near_x = squared, column
     gap = np.int64(gaps[y, near_x])
-    return (y - gap if y >= gap and gaps[y - gap, near_x] == 0 else y + gap), near_x
+    return int(y - gap if y >= gap and gaps[y - gap, near_x] == 0 else y + gap), near_x
 
 
 @kernel
@@ -165,30 +166,38 @@ def _relief(
 ) -> float:
     """The sum over the background of the error times (2 - weight), in grey values."""
     width = gaps.shape[1]
-    squares = np.full(width + 2 * REACH, REACH**2, np.uint16)
-    least = np.empty(width, np.uint16)  # squared distances so far; 0 where none is needed
+    blocks = (width + BLOCK - 1) // BLOCK
+    squares = np.full(blocks * BLOCK + 2 * REACH, REACH**2, np.uint16)
+    least = np.zeros(blocks * BLOCK, np.uint16)  # squared distances so far; 0 where none is needed
     total = 0.0
     for y in range(len(gaps)):
         values, row = pred[top + y, left : left + width], gaps[y]
-        start, stop = np.int32(width), np.int32(0)
         for x in range(width):
             square = np.uint16(row[x] * row[x])
             squares[x + REACH] = square
             least[x] = square if values[x] != np.uint8(low) else np.uint16(0)
-        for x in range(width):
-            start = min(start, np.int32(x) if least[x] else np.int32(width))
-            stop = max(stop, np.int32(x + 1) if least[x] else np.int32(0))
-        if start >= stop:
-            continue
-        wanted, values = least[start:stop], values[start:stop]
-        for step in range(1, REACH):
-            before, after = squares[REACH + start - step :], squares[REACH + start + step :]
-            across, most = np.uint16(step * step), np.uint16(0)
-            for x in range(len(wanted)):
-                wanted[x] = min(wanted[x], np.uint16(min(before[x], after[x]) + across))
-                most = max(most, wanted[x])
-            if most <= (step + 1) * (step + 1):  # no column further off can be nearer
-                break
-        for x in range(len(wanted)):
-            total += relief[wanted[x]] * np.int32(values[x] - low)
+        for start in range(0, width, BLOCK):
+            if _settle(least, squares, np.uint64(start)):
+                for offset in range(min(BLOCK, width - start)):
+                    at = np.uint64(start + offset)
+                    total += relief[least[at]] * np.int32(values[at] - low)
     return total
+
+
+@kernel
+def _settle(least: np.ndarray, squares: np.ndarray, start: np.uint64) -> bool:
+    """Lower a block of `least` by ever further columns. False if it needs no distance at all."""
+    most = np.uint16(0)
+    for offset in range(BLOCK):
+        most = max(most, least[start + np.uint64(offset)])
+    step = 1
+    while step * step < most:  # else no column further off can be nearer
+        before, after = start + np.uint64(REACH - step), start + np.uint64(REACH + step)
+        across, most = np.uint16(step * step), np.uint16(0)
+        for offset in range(BLOCK):
+            x = np.uint64(offset)
+            nearer = np.uint16(min(squares[before + x], squares[after + x]) + across)
+            least[start + x] = min(least[start + x], nearer)
+            most = max(most, least[start + x])
+        step += 1
+    return most > 0

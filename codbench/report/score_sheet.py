@@ -46,7 +46,7 @@ class ScoreSheet:
 
     def table(self) -> Grid:
         """A row for each method and dataset."""
-        rows = [
+        rows: list[list[Entry]] = [
             [*run, self._count(run), *(self._cells[run, key] for key in self.keys)]
             for run in self._runs
         ]
@@ -66,7 +66,7 @@ class ScoreSheet:
         return Grid(["method", *keys], rows, ["", *groups], self.decimals)
 
     def per_image(self) -> Grid:
-        rows = [
+        rows: list[list[Entry]] = [
             [*run, *row]
             for run, scores in self.results.items()
             for row in zip(scores.names, *(scores.per_image[key] for key in self.keys), strict=True)
@@ -74,7 +74,7 @@ class ScoreSheet:
         return Grid(["method", "dataset", "image", *self.keys], rows, decimals=self.decimals)
 
     def curves(self) -> Grid:
-        rows = [
+        rows: list[list[Entry]] = [
             [*run, threshold, *row]
             for run, scores in self.results.items()
             for threshold, row in enumerate(zip(*scores.curves.values(), strict=True))
@@ -129,7 +129,7 @@ class ScoreSheet:
         rivals: dict[tuple, list[Run]] = {}
         for run, found in self.matches.items():
             rivals.setdefault((run.dataset, found.missing), []).append(run)
-        cells = {}
+        cells: dict[tuple[Run, str], Cell] = {}
         for runs in rivals.values():
             for key in self.keys:
                 values = [self.results[run].scores[key] for run in runs]

@@ -37,7 +37,7 @@ class CurvePlot:
     """Aliases may hold Matplotlib's mathematics; other names stay text. `ours` are drawn in red."""
 
     mode: str = "pr"
-    style: Mapping[str, Any] = field(default_factory=dict)
+    style: Mapping[Any, Any] = field(default_factory=dict)
     dataset_aliases: Mapping[str, str] = field(default_factory=dict)
     method_aliases: Mapping[str, str] = field(default_factory=dict)
     ours: Sequence[str] = ()
@@ -87,7 +87,7 @@ class CurvePlot:
             panel.remove()
         labels = [self.method_aliases.get(method, plot_label(method)) for method in lines]
         holder = Figure(figsize=(0.1, 0.1)) if self.separate_legend else figure
-        place = "center" if self.separate_legend else "outside right upper"
+        place: Any = "center" if self.separate_legend else "outside right upper"
         holder.legend(lines.values(), labels, loc=place, ncols=self.legend_columns)
         return [figure, holder] if self.separate_legend else [figure]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from codbench.io.atomic import write_bytes
 from codbench.metrics.keys import LOWER_IS_BETTER
 from codbench.report import escape
-from codbench.report.grid import Grid, ranked, workbook
+from codbench.report.grid import Entry, Grid, ranked, workbook
 from codbench.report.toolkit.evaluation import Nested
 from codbench.report.toolkit.npy import methods_in
 from codbench.report.toolkit.sources import select
@@ -57,7 +57,7 @@ def latex(
         for key in select(_keys(metrics), "metric", keys)
     }
     if transpose:
-        lines = [[*names, *cells] for names, cells in columns.items()]
+        lines: list[list[Entry]] = [[*names, *cells] for names, cells in columns.items()]
         grid = Grid(["Dataset", "Metric", *methods], lines, decimals=decimals)
     else:
         datasets, titles = zip(*columns, strict=True)
