@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -73,12 +74,11 @@ def read_list(path: Path, known: Container[str]) -> list[str]:
 
 def _listed_stem(line: str, known: Container[str]) -> str:
     # A name may hold spaces or commas itself, so each place where it could end is tried.
-    ends = [match.start() for match in re.finditer(r"[\s,;]+|$", line)]
-    stems = [stem_of(PureWindowsPath(line[:end].strip('"')).name) for end in ends[:MOST_WORDS]]
-    named = next((i for i, end in enumerate(ends) if line[:end].lower().endswith(SUFFIXES)), None)
-    if named is not None:
-        stems = stems[: named + 1]
-    return next((stem for stem in reversed(stems) if stem in known), stems[-1])
+    ends = islice(re.finditer(r"[\s,;]+|$", line), MOST_WORDS)
+    names = [PureWindowsPath(line[: end.start()].strip('"')).name for end in ends]
+    with_suffix = [name for name in names if name.lower().endswith(SUFFIXES)]
+    stems = [stem_of(name) for name in with_suffix[:1] or names[::-1]]
+    return next((stem for stem in stems if stem in known), stems[0])
 
 
 def same_proportions(first: Size, second: Size) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from codbench.errors import CodbenchError
 from codbench.geometry import map_points, resize, scaling, size_of
-from codbench.io.images import open_picture, read_prediction
+from codbench.io.images import open_picture, orientation_of, read_prediction, turn
 from codbench.io.pairing import list_pictures
 from codbench.prompts.curves import length, simplified
 from codbench.prompts.derive import into_objects
@@ -19,7 +19,7 @@ from codbench.prompts.tracing import all_paths, centre_line
 OBJECT, BACKGROUND = 1, 2  # S-COD's labels
 TRACING_SIDE = 768
 FAINTEST_INK = 32  # grey levels from the paper
-WIDEST_PEN = 0.08  # of the longer side
+WIDEST_PEN = 0.12  # of the longer side
 MOST_INK = 0.3  # of the picture
 SPECK = 0.02  # of the longest stroke
 
@@ -34,14 +34,14 @@ def read_drawings(folder: Path) -> PromptSet:
 
 def read_drawing(path: Path) -> ImagePrompt:
     """A blank picture gives an empty prompt."""
-    pixels = _labels_or_greys(path)
+    pixels = _pixels(path)
     try:
         if pixels.max() <= BACKGROUND:
             marks = ObjectPrompt(
                 scribble=_trace(pixels == OBJECT), background_scribble=_trace(pixels == BACKGROUND)
             )
         else:
-            strokes = _trace(_ink(pixels), lines_only=True)
+            strokes = _trace(_ink(pixels))
             shortest = SPECK * max(map(length, strokes), default=0)
             marks = ObjectPrompt(sketch=tuple(each for each in strokes if length(each) >= shortest))
         return ImagePrompt(into_objects(marks, size_of(pixels)), size_of(pixels))
@@ -49,23 +49,32 @@ def read_drawing(path: Path) -> ImagePrompt:
         raise CodbenchError(f"{path}: {error}") from error
 
 
-def _labels_or_greys(path: Path) -> np.ndarray:
+def _pixels(path: Path) -> np.ndarray:
+    """(H, W) labels, or else greys or (H, W, 3) colours."""
     with open_picture(path) as picture:
         if picture.mode == "P" and np.flatnonzero(picture.histogram()).tolist() == [0, 1, 2]:
             return np.asarray(picture)
+        if picture.mode in ("RGB", "RGBA", "P"):  # in grey, a yellow pen would hardly show
+            rgba = turn(np.asarray(picture.convert("RGBA")), orientation_of(picture))
+            if rgba[..., 3].mean() < 128:  # ink on a clear sheet
+                return rgba[..., 3].copy()
+            if rgba[..., :3].max() > BACKGROUND:
+                return rgba[..., :3]
     return read_prediction(path)
 
 
-def _ink(greys: np.ndarray) -> np.ndarray:
-    paper = int(cv2.calcHist([greys], [0], None, [256], [0, 256]).argmax())
-    contrast = cv2.absdiff(greys, np.full_like(greys, paper))
-    ink = contrast > max(FAINTEST_INK, contrast.max() // 3)
-    if np.count_nonzero(contrast > FAINTEST_INK) > MOST_INK * ink.size:
+def _ink(pixels: np.ndarray) -> np.ndarray:
+    contrasts = []
+    for channel in cv2.split(pixels):
+        paper = cv2.calcHist([channel], [0], None, [256], [0, 256]).argmax()
+        contrasts.append(cv2.absdiff(channel, np.full_like(channel, paper)))
+    contrast = np.maximum.reduce(contrasts)
+    if np.count_nonzero(contrast > FAINTEST_INK) > MOST_INK * contrast.size:
         raise CodbenchError("A sketch is lines on a plain ground, and this is not.")
-    return ink
+    return contrast > max(FAINTEST_INK, contrast.max() // 3)
 
 
-def _trace(ink: np.ndarray, lines_only: bool = False) -> Strokes:
+def _trace(ink: np.ndarray) -> Strokes:
     size = size_of(ink)
     zoom = min(1, TRACING_SIDE / max(size))
     reduced = (max(1, round(size[0] * zoom)), max(1, round(size[1] * zoom)))
@@ -75,7 +84,7 @@ def _trace(ink: np.ndarray, lines_only: bool = False) -> Strokes:
         return ()
     crop = np.pad(small[y : y + height, x : x + width], 1)
     pen = 2 * float(cv2.distanceTransform(crop, cv2.DIST_L2, 3).max())
-    if lines_only and pen > max(WIDEST_PEN * max(reduced), 8):
-        raise CodbenchError("A sketch is an outline, but this holds a filled region.")
+    if pen > max(WIDEST_PEN * max(reduced), 8):
+        raise CodbenchError("A drawn prompt is made of lines, but this holds a filled region.")
     paths = all_paths(centre_line(crop) + np.array([x - 1, y - 1]), shortest_branch=2 * pen)
     return tuple(map_points(scaling(reduced, size), simplified(path, 0.75)) for path in paths)

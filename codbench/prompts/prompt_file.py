@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from codbench.errors import CodbenchError, suggest
+from codbench.geometry import Size
 from codbench.io.atomic import write_text
 from codbench.io.pairing import stem_of
 from codbench.io.text import read_text
@@ -73,6 +75,8 @@ def read_prompt_file(path: Path) -> PromptSet:
         ).items():
             where = f", image {stem}"
             images[stem] = _image_prompt(_Image.model_validate(entry))
+            if file.origin != "simulated":
+                _check_placement(images[stem].prompt, images[stem].size)
     except ValidationError as error:
         raise CodbenchError(f"{path}{where}: {_explain(error)}") from error
     except (ValueError, RecursionError) as error:
@@ -111,6 +115,17 @@ def _image_prompt(image: _Image) -> ImagePrompt:
     else:
         prompt = Prompt(tuple(ObjectPrompt(**dict(each)) for each in image.objects))
     return ImagePrompt(prompt, image.size, image.seconds, image.seconds_to_first_stroke)
+
+
+def _check_placement(prompt: Prompt, size: Size) -> None:
+    """Catches coordinates in other units. A stroke may leave the image, but not wholly."""
+    for marks in prompt.objects:
+        box = () if marks.box is None else (marks.box.reshape(2, 2),)
+        points = np.concatenate([marks.point, *marks.scribble, *marks.sketch, *box])
+        if (points.max(axis=0) < -1).any() or (points.min(axis=0) > size).any():
+            raise CodbenchError(f"An object lies outside the image's {size[0]}x{size[1]} pixels.")
+        if ((points >= 0) & (points <= 1)).all() and (points % 1).any():
+            raise CodbenchError("Its coordinates lie between 0 and 1. Give them in pixels.")
 
 
 def _without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def _open(source: Source, pairs: Sequence[Pair], prompt_type: PromptType) -> Pro
         return _open_with_options(source, pairs, prompt_type)
     if isinstance(source, Mapping) or (isinstance(source, str) and source in STYLES):
         return _simulated(source, pairs, prompt_type)
-    path = SHIPPED.get(source, Path(source)) if isinstance(source, str) else source
+    path = SHIPPED.get(source, Path(source)) if isinstance(source, str) else Path(str(source))
     if not path.expanduser().exists():
         raise CodbenchError(
             f"{source} is no prompt file, folder, style or shipped set. "
