@@ -115,7 +115,7 @@ def read_prediction(path: Path) -> np.ndarray:
 
 
 def read_mask(path: Path) -> np.ndarray:
-    """A mask as (H, W) bool, however it was saved. docs/data.md gives the rules."""
+    """A mask as (H, W) bool, however it was saved. docs/metrics.md gives the rules."""
     with open_picture(path) as picture:
         pixels = _map_pixels(picture, path, labels=True)
         if picture.mode == "P" and _has_void_index(picture, pixels):

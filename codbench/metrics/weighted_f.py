@@ -200,4 +200,4 @@ def _settle(least: np.ndarray, squares: np.ndarray, start: np.uint64) -> bool:
             least[start + x] = min(least[start + x], nearer)
             most = max(most, least[start + x])
         step += 1
-    return most > 0
+    return bool(most)

@@ -81,7 +81,7 @@ class CurvePlot:
                 across = found[x] if x else np.linspace(0, 1, 256)
                 (lines[method],) = panel.plot(across, found[y], **looks[method])
             panel.set_title(self.dataset_aliases.get(dataset, plot_label(dataset)))
-            panel.set(xlabel=_title(x), ylabel=_title(y), xlim=(0, 1))
+            panel.set(xlabel=_title(x), ylabel=_title(y))
             panel.grid(alpha=0.3)
         for panel in panels[len(curves) :]:
             panel.remove()

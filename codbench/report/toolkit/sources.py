@@ -167,6 +167,8 @@ def _indexed(files: dict[str, Path], place: Place, index: Path) -> dict[str, Pat
     }
     depth = 1 + any("/" in name for name in files)
     listed = [stem_of("/".join(re.split(r"[/\\]", line)[-depth:])) for line in read_lines(index)]
+    if not listed:
+        raise CodbenchError(f"The index file {index} is empty.")
     if unknown := [line for line in listed if line not in known]:
         raise CodbenchError(f"{index} lists names with no mask in {place}: {some(unknown)}.")
     return {known[line]: files[known[line]] for line in listed}
