@@ -35,9 +35,8 @@ def timed(label: str, count: int, work: Callable[[], object], decoding: float = 
     wall, cpu = time.perf_counter(), time.process_time()
     work()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    print(
-        f"| {label} | {wall:.1f} | {cpu:.1f} | {wall / count * 1e4:.0f} | {wall / (decoding or wall):.2f} |"
-    )
+    ratio = wall / (decoding or wall)
+    print(f"| {label} | {wall:.1f} | {cpu:.1f} | {wall / count * 1e4:.0f} | {ratio:.2f} |")
     return wall
 
 
@@ -67,9 +66,7 @@ def main() -> None:
             decoding,
         )
     false = sum(any(copy.split == "distorted" for copy in group) for group in results[0].groups)
-    print(
-        f"\n{len(results[0].groups)} photos occur more than once; {false} involve a distorted image."
-    )
+    print(f"\n{len(results[0].groups)} photos occur more than once; {false} falsely.")
 
 
 if __name__ == "__main__":

@@ -45,9 +45,7 @@ def main() -> None:
                 x, y = np.rint(marks.point[0]).astype(int)
                 misses[style].append(not mask[y, x])
     decode = seconds["decode"]
-    print(
-        f"{len(pairs)} training pairs. Decoding an image takes {decode / len(pairs) * 1e3:.1f} ms.\n"
-    )
+    print(f"{len(pairs)} training pairs. An image decodes in {decode / len(pairs) * 1e3:.1f} ms.\n")
     print(
         "| Style | Filled IoU | Centre misses the object | ms | Image decodes (target: under 2) |"
     )

@@ -44,7 +44,7 @@ class Audit:
 
     def leaked(self, training: Split, test: Split) -> dict[str, str]:
         """For each test image that the training set holds, its stem there."""
-        leaks = {}
+        leaks: dict[str, str] = {}
         for group in self.groups:
             source = next((copy.stem for copy in group if copy.split == training.name), None)
             if source is not None:

@@ -100,7 +100,7 @@ def _features(file: Path) -> _Features:
     grey = _grey(file)
     small = resize(grey, (THUMBNAIL, THUMBNAIL)).astype(np.float32)
     small -= cv2.GaussianBlur(small, (0, 0), 2)
-    detector = cv2.ORB_create(CORNERS, nlevels=6, edgeThreshold=19, fastThreshold=7)  # type: ignore[attr-defined]
+    detector = cv2.ORB_create(CORNERS, nlevels=6, edgeThreshold=19, fastThreshold=7)
     corners, descriptors = detector.detectAndCompute(grey, None)
     return _Features(
         small / max(float(np.linalg.norm(small)), 1),

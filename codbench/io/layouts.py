@@ -142,8 +142,8 @@ def join(name: str, splits: list[Split], expected: int | None = None) -> Split:
 
 def _find_training_set(root: Path) -> Split | None:
     for images, masks in _places(root, (_BUNDLE,)):
-        if split := pair_folders(TRAIN, images, masks, "(?!COD10K-NonCAM)"):
-            return split
+        if bundle := pair_folders(TRAIN, images, masks, "(?!COD10K-NonCAM)"):
+            return bundle
     parts = [split for name in TRAINING_SPLITS if (split := find_standard_split(root, name))]
     return join(TRAIN, parts, EXPECTED[TRAIN]) if parts else None
 

@@ -27,7 +27,7 @@ def as_type(prompt: Prompt, prompt_type: PromptType, size: Size) -> Prompt:
     return Prompt(tuple(objects))
 
 
-def into_objects(marks: ObjectPrompt, size: Size, boxes: Sequence[np.ndarray] = ()) -> Prompt:
+def into_objects(marks: ObjectPrompt, size: Size, boxes: Sequence[Sequence[float]] = ()) -> Prompt:
     """Sort the marks on a whole image into objects. Background marks apply to all of them.
 
     Each outermost loop of the sketch is an object, and takes the other marks nearest to it.

@@ -117,7 +117,7 @@ def bounding_box(points: np.ndarray) -> np.ndarray:
 def checked_type(name: str) -> PromptType:
     if name not in PROMPT_TYPES:
         raise CodbenchError(f"There is no prompt type {name!r}. {suggest(name, PROMPT_TYPES)}")
-    return name  # type: ignore[return-value]
+    return name
 
 
 def _points(values: object, name: str) -> np.ndarray:

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from codbench.errors import CodbenchError
 from codbench.geometry import Size
 from codbench.prompts.curves import closed, draw_strokes, length
 from codbench.prompts.loops import find_loops
 from codbench.prompts.prompt import ObjectPrompt, Strokes
+
+MAX_CROSSINGS = 5_000_000  # of pixel rows, by one loop
 
 # Widths, as shares of the square root of the picture's area.
 PEN = 1 / 128
@@ -100,6 +103,8 @@ def _wound_about(outline: np.ndarray, width: int, height: int) -> np.ndarray:
     rows = np.clip(np.ceil(y), 0, height).astype(int)
     spans = rows[1:] - rows[:-1]
     counts = np.abs(spans)
+    if counts.sum() > MAX_CROSSINGS:
+        raise CodbenchError(f"A sketch's line is over the limit of {MAX_CROSSINGS:,} pixels long.")
     edge = np.repeat(np.arange(len(spans)), counts)  # one for each crossing of a row
     row = np.arange(len(edge)) + (np.minimum(rows[1:], rows[:-1]) + counts - counts.cumsum())[edge]
     crossing = x[edge] + (row - y[edge]) * (x[edge + 1] - x[edge]) / (y[edge + 1] - y[edge])

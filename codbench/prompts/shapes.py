@@ -7,9 +7,9 @@ import numpy as np
 
 from codbench.geometry import map_points, size_of, translation
 from codbench.prompts.curves import SUBPIXEL_BITS, closed, draw_strokes, fixed_point
-from codbench.prompts.prompt import Strokes, bounding_box
+from codbench.prompts.prompt import MAX_POINTS, Strokes, bounding_box
 
-MOST_OUTLINES = 200
+MOST_OUTLINES = 200  # well within a prompt's limit of strokes
 MOST_OBJECTS = 16
 SPECK = 0.01  # of the largest object's area
 GROUPING_SIDE = 192
@@ -47,6 +47,8 @@ def find_shapes(mask: np.ndarray) -> list[Shape]:
     areas = np.array([-cv2.contourArea(each, True) + len(each) / 2 for each in contours])
     largest = np.argsort(-np.abs(areas), kind="stable")[:MOST_OUTLINES]
     outlines = [closed(contours[index][:, 0].astype(float)) for index in largest]
+    if (stride := 2 * sum(map(len, outlines)) // MAX_POINTS + 1) > 2:  # a mask of noise
+        outlines = [closed(outline[::stride]) for outline in outlines]
     if len(outlines) == 1:
         return [Shape(tuple(outlines))]
     groups = _groups(outlines, max(size_of(mask)))
