@@ -22,7 +22,6 @@ def _environment() -> Environment:
     environment.globals.update(
         LABELS=columns.LABELS,
         LOWER_IS_BETTER=LOWER_IS_BETTER,
-        shown=columns.shown,
         shown_interval=columns.shown_interval,
     )
     return environment

@@ -146,6 +146,9 @@ def _reported_parts(table: ReportedTable) -> dict[tuple[str, str | None], list[R
         for row in table.rows:
             if dataset in row.printed:
                 parts[dataset, row.prompt].append(row)
+    if not table.ablation:
+        for (dataset, _), rows in parts.items():
+            rows.sort(key=lambda row: -row.scores[dataset].get(RANKED_BY, 0))
     return parts
 
 

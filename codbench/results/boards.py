@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from codbench.errors import CodbenchError
 from codbench.io.digests import json_digest
+from codbench.io.layouts import TRAIN
 from codbench.results.record import ImageSet, PromptsUsed, Record
 from codbench.results.statistics import over_seeds
 from codbench.results.store import slug
@@ -18,7 +19,7 @@ PROMPT_TYPES = ("", "point", "box", "scribble", "sketch")
 
 
 class Task(NamedTuple):
-    """What a method was given and scored on. Tasks sort in the order that boards are shown."""
+    """What a method was given and scored on."""
 
     synthetic: bool
     prompt_type: int
@@ -125,7 +126,10 @@ def _training(record: Record) -> str:
     if record.trained is False:
         return "no training"
     if trained_on := record.training_set:
-        return f"trained on {trained_on.name} ({trained_on.extent} images)"
+        standard = trained_on.name == TRAIN and not trained_on.synthetic
+        name = "CAMO + COD10K" if standard else trained_on.name
+        stated = trained_on.fingerprint.startswith("stated:")
+        return f"trained on {name} ({trained_on.extent} images{', as stated' * stated})"
     return "training set not stated"
 
 
@@ -171,8 +175,15 @@ def make_boards(records: Iterable[Record]) -> list[Board]:
         for kind, rows in sorted(kinds.items())
         if kind not in guests or (kind.group, kind.task) not in hosting
     ]
+    boards.sort(key=_place)
     titles = Counter(board.title for board in boards)
     return [replace(board, has_namesake=titles[board.title] > 1) for board in boards]
+
+
+def _place(board: Board) -> tuple[object, ...]:
+    """Real data come first, and of one test set's boards the fullest."""
+    kind, task = board.kind, board.kind.task
+    return (kind.synthetic, kind.group, task.prompt_type, task.test_name, -len(board.rows))
 
 
 def _board(kind: Kind, own: list[Row], guests: dict[Kind, list[Row]]) -> Board:

@@ -6,9 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from codbench.io.layouts import EXPECTED
 from codbench.io.text import read_text
 from codbench.results.documents import validating
-from codbench.results.record import Record
+from codbench.results.record import ImageSet, Record
 
 
 class Leak(BaseModel):
@@ -30,11 +31,20 @@ def read_leaks(path: Path) -> list[Leak]:
         return _LeakFile.model_validate_json(read_text(path)).leaks
 
 
+def _holds(training_set: ImageSet | None, leak: Leak) -> bool:
+    """Whether this is the audited training set, or the whole of which that one is a part."""
+    if training_set is None:
+        return False
+    is_whole = training_set.count == EXPECTED.get(training_set.name)
+    return training_set.fingerprint == leak.training_fingerprint or (
+        is_whole and training_set.name == leak.training_set
+    )
+
+
 def leaked_images(record: Record, leaks: Iterable[Leak]) -> set[str]:
     """The record's test images that its training set holds."""
-    trained_on = record.training_set and record.training_set.fingerprint
     leaked = set(record.seen_in_training)
     for leak in leaks:
-        if (leak.training_fingerprint, leak.test_set) == (trained_on, record.test_set.name):
+        if leak.test_set == record.test_set.name and _holds(record.training_set, leak):
             leaked.update(leak.images)
     return leaked.intersection(record.names) if leaked else leaked

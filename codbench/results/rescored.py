@@ -62,7 +62,8 @@ def mark_rescored(folder: Path, record: Record) -> None:
 def rescore(record: Record, maps: Path, masks: Path) -> None:
     """Raise unless these maps and masks are the record's, and give every one of its figures."""
     # Imported here, since regenerating a leaderboard must not wait for Numba.
-    from codbench.metrics.folders import match, score_matches
+    from codbench.metrics.folders import score_matches
+    from codbench.metrics.matching import match
     from codbench.results.from_scores import make_record
 
     mask_files = list_pictures(masks)

@@ -102,7 +102,7 @@ def test_a_run_has_its_page(page):
     names(main_board(page)).first.click()
     expect(page.locator("h1")).to_have_text("beta on pond")
     page.get_by_text("Config").click()
-    for text in ("codbench train beta --seed 0", MARKUP, "25,000,000", "Without leaked images"):
+    for text in ("codbench train beta --seed 0", MARKUP, "25,000,000", "Without leaks"):
         expect(page.get_by_text(text)).to_be_visible()
     page.get_by_role("link", name="Rank 1 of 3").click()
     expect(main_board(page)).to_be_in_viewport()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,10 @@ MAX_RUNS = 10  # as many as Matplotlib has colours
 MAX_IMAGES = 40
 _STAMP = b"<!-- Made by codbench analyse. -->\n"
 _PICTURES = "pictures"
+_OPTIONAL_SECTIONS = (
+    *("super-class", "sub-class", "attribute"),
+    *(f"{_PICTURES}/{name}" for name in ("worst", "side-by-side", "named-maps")),
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,9 @@ def write_analysis(rows: list[Row], folder: Path, options: Options) -> Path:
             files[f"{section.name}.csv"] = section.table.csv().encode()
     for name, content in files.items():
         write_bytes(folder / name, content, durable=False)
+    for name, suffix in product(_OPTIONAL_SECTIONS, ("png", "pdf", "csv")):
+        if f"{name}.{suffix}" not in files:  # it would pass for a part of this report
+            (folder / f"{name}.{suffix}").unlink(missing_ok=True)
     return page
 
 
@@ -116,9 +124,12 @@ def _sections(runs: dict[str, Row], options: Options) -> Iterator[Section]:
 
     badness = scores[first] if key in LOWER_IS_BETTER else -scores[first]
     worst_first = np.argsort(-badness, kind="stable").tolist()
-    worst = {names[place]: [place] for place in worst_first[: options.count]}
+    worst = [
+        [names[place], *(float(each[place]) for each in scores.values())]
+        for place in worst_first[: options.count]
+    ]
     title = f"The worst images of {first}, by {LABELS[key]}"
-    yield Section("worst", title, table=_means("image", worst, scores))
+    yield Section("worst", title, table=Grid(["image", *scores], worst))
     if options.maps or options.named_maps:
         yield from _picture_sections(runs, [names[place] for place in worst_first], options)
 

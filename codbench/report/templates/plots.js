@@ -3,7 +3,7 @@
 
 const MAX_SERIES = 8; // as many as the style sheet has colours
 const CURVE_UNITS = 1000;
-const FRAME = { width: 300, height: 230, left: 46, right: 288, top: 10, bottom: 190 };
+const FRAME = { width: 300, height: 230, left: 52, right: 288, top: 10, bottom: 190 };
 
 function add(parent, tag, attributes = {}, text = "") {
   const inSvg = tag === "svg" || parent instanceof SVGElement;
