@@ -23,7 +23,9 @@ LEGEND = (
     "An interval is a 95% bootstrap over the test images. A row is tied with a neighbour when a "
     "paired test cannot tell their S apart."
 )
-CONTROL_LEGEND = f"The control, {CONTROL}, only paints the prompt: the gain over it is a model's own."
+CONTROL_LEGEND = (
+    f"The control, {CONTROL}, only paints the prompt: the gain over it is a model's own."
+)
 EVIDENCE_LEGEND = "A rescored row was computed a second time from its maps, with codbench verify."
 CSV_DECIMALS = 5
 

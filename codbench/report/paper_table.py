@@ -122,7 +122,7 @@ def _names(record: Record) -> dict[str, str | None]:
     prompts = record.prompts
     return {
         "Method": f"{record.group}: {record.label}" if record.group else record.label,
-        "Prompt": prompts and f"{prompts.type} ({prompts.origin}: {prompts.name})",
+        "Prompt": prompts.description if prompts else None,
         "Training": None if _is_standard(record) else training,
         "Source": "measured",
     }

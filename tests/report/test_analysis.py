@@ -46,7 +46,14 @@ def runs(make, save, pairs, tmp_path):
 
 @pytest.fixture
 def analyse(cli, tmp_path):
-    start = ["analyse", tmp_path / "records", "--out", tmp_path / "report", "--data", tmp_path / "data"]
+    start = [
+        "analyse",
+        tmp_path / "records",
+        "--out",
+        tmp_path / "report",
+        "--data",
+        tmp_path / "data",
+    ]
     return lambda *words, **keywords: cli(*start, *words, **keywords)
 
 
@@ -102,14 +109,21 @@ def test_runs_must_share_their_images(analyse, make, save):
 
 
 def test_a_reworked_sheet_reads_the_same(tmp_path):
-    rows = [[*[0] * 6, int("MO" in marks), f" {name}.jpg"] for name, marks in zip(NAMES, MARKS, strict=True)]
+    rows = [
+        [*[0] * 6, int("MO" in marks), f" {name}.jpg"]
+        for name, marks in zip(NAMES, MARKS, strict=True)
+    ]
     sheet = write_sheet(tmp_path / "sheet.xlsx", [["A title"], [], HEADER[::-1], *rows[::-1]])
     assert groups.attributes(NAMES, sheet) == {"multiple objects (MO)": [0, 2]}
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
-    [([["x"]], "no row that heads"), ([HEADER, [NAMES[1]]], "lacks"), ([HEADER, [NAMES[0], "?"]], "under MO")],
+    [
+        ([["x"]], "no row that heads"),
+        ([HEADER, [NAMES[1]]], "lacks"),
+        ([HEADER, [NAMES[0], "?"]], "under MO"),
+    ],
 )
 def test_an_unclear_sheet_is_refused(tmp_path, rows, message):
     with pytest.raises(CodbenchError, match=message):
@@ -120,8 +134,7 @@ def test_cod10k_has_its_published_classes_and_attributes(real_data, capsys):
     sheet = real_data.parent / "cod10k-info/Statistics-CAM.xlsx"
     if not sheet.exists():
         pytest.skip("COD10K's attribute sheet is not beside the data")
-    lists = [(sheet.parent / f"CAM_{part}.txt").read_text() for part in ("train", "test")]
-    names = [word.removesuffix(".jpg") for text in lists for word in text.split()[::2]]
+    names = [cell.value for cell in openpyxl.load_workbook(sheet).worksheets[0]["A"][1:]]
     assert [len(each) for each in groups.classes(names)] == [5, 69]
     counts = [len(places) for places in groups.attributes(names, sheet).values()]
     assert counts == [495, 31, 3434, 899, 2315, 2270, 1536]

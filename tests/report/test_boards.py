@@ -118,7 +118,12 @@ def test_leaked_images_are_left_out_of_every_row(make):
 
 def test_a_leak_in_a_part_of_the_training_set_is_one_in_the_whole(make):
     whole = ImageSet(name="train", count=4040, expected=4040, fingerprint="stated:train")
-    leak = Leak(training_set="train", training_fingerprint="part", test_set="pond", images={"image-001": "x"})
+    leak = Leak(
+        training_set="train",
+        training_fingerprint="part",
+        test_set="pond",
+        images={"image-001": "x"},
+    )
     [board] = make_boards([make(training_set=whole)])
     assert rank(board, [leak]).leaked == ["image-001"]
     assert board.title.endswith("trained on CAMO + COD10K (4040 images, as stated)")

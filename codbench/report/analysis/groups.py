@@ -50,22 +50,18 @@ def attributes(names: Sequence[str], sheet: Path) -> Groups:
 
 
 def _read_attributes(sheet: Path, wanted: set[str]) -> Iterator[tuple[str, set[str]]]:
-    rows = _rows(sheet)
-    columns = next(filter(None, map(_attribute_columns, rows)), None)
-    if not columns:
-        raise CodbenchError(
-            f"{sheet} has no row that heads a column for each of {', '.join(ATTRIBUTES)}."
-        )
+    columns, rows = _find_table(sheet)
     for row in rows:
         cells = dict(enumerate("" if cell is None else str(cell).strip() for cell in row))
         if name := next((stem for stem in map(stem_of, cells.values()) if stem in wanted), None):
-            wanted.remove(name)  # the workbook's other sheets list the names again
             marks = {code: cells.get(column, "").upper() for code, column in columns.items()}
             yield name, {code for code, mark in marks.items() if _is_set(sheet, name, code, mark)}
 
 
 def _attribute_columns(row: Sequence[Any]) -> dict[str, int] | None:
-    found = {hit[1]: place for place, cell in enumerate(row) if (hit := _CODE.search(str(cell).upper()))}
+    found = {
+        hit[1]: place for place, cell in enumerate(row) if (hit := _CODE.search(str(cell).upper()))
+    }
     return found if len(found) == len(ATTRIBUTES) else None
 
 
@@ -77,7 +73,8 @@ def _is_set(sheet: Path, name: str, code: str, mark: str) -> bool:
     return mark not in ("0", "")
 
 
-def _rows(sheet: Path) -> Iterator[Sequence[Any]]:
+def _find_table(sheet: Path) -> tuple[dict[str, int], list[Sequence[Any]]]:
+    """Each attribute's column, and the rows below the header."""
     from openpyxl import load_workbook  # slow to import
     from openpyxl.utils.exceptions import InvalidFileException
 
@@ -88,4 +85,7 @@ def _rows(sheet: Path) -> Iterator[Sequence[Any]]:
     with closing(book):
         for page in book:
             page.reset_dimensions()  # some writers state a wrong size
-            yield from page.iter_rows(values_only=True)
+            rows = page.iter_rows(values_only=True)
+            if columns := next(filter(None, map(_attribute_columns, rows)), None):
+                return columns, list(rows)
+    raise CodbenchError(f"{sheet} has no row that heads a column for each of {some(ATTRIBUTES)}.")

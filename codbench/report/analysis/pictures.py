@@ -66,10 +66,7 @@ def panels(pair: Pair, maps: Mapping[str, np.ndarray]) -> list[Panel]:
     greys = [("mask", pair.upright_mask()), *maps.items()]
     return [
         (pair.name, resize(image, (width, height))),
-        *(
-            (caption, resize(grey.astype(np.float32), (width, height)))
-            for caption, grey in greys
-        ),
+        *((caption, resize(grey.astype(np.float32), (width, height))) for caption, grey in greys),
     ]
 
 
@@ -80,5 +77,7 @@ def method_maps(
     maps = {}
     for label, (record, files) in runs.items():
         value = record.per_image[key][record.names.index(pair.name)]
-        maps[f"{label}: {LABELS[key]} {value:.3f}"] = read_prediction(files[pair.name]) / np.float32(255)
+        maps[f"{label}: {LABELS[key]} {value:.3f}"] = read_prediction(
+            files[pair.name]
+        ) / np.float32(255)
     return maps

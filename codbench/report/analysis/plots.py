@@ -72,4 +72,6 @@ def encode(figure: Figure, suffix: str) -> bytes:
 
 def _add_legend(figure: Figure, handles: Sequence[Artist], labels: list[str]) -> None:
     columns = 1 if max(map(len, labels)) > 35 else 3
-    figure.legend(handles, map(plot_label, labels), loc="outside upper center", ncols=columns, frameon=False)
+    figure.legend(
+        handles, map(plot_label, labels), loc="outside upper center", ncols=columns, frameon=False
+    )

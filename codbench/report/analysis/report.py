@@ -81,7 +81,9 @@ def write_analysis(rows: list[Row], folder: Path, options: Options) -> Path:
     files = {page.name: _STAMP + html.encode(), f"{_PICTURES}/.gitignore": b"*\n"}
     for section in track(sections, "Drawing", len(sections)):
         if section.figure:
-            files |= {f"{section.name}.{s}": plots.encode(section.figure, s) for s in ("png", "pdf")}
+            files |= {
+                f"{section.name}.{s}": plots.encode(section.figure, s) for s in ("png", "pdf")
+            }
         if section.table:
             files[f"{section.name}.csv"] = section.table.csv().encode()
     for name, content in files.items():
@@ -94,8 +96,8 @@ def write_analysis(rows: list[Row], folder: Path, options: Options) -> Path:
 
 def _labelled(rows: list[Row]) -> dict[str, Row]:
     labels = [
-        ", ".join(filter(None, [row.first.label, row.first.prompts and row.first.prompts.description]))
-        for row in rows
+        f"{record.label}, {record.prompts.description}" if record.prompts else record.label
+        for record in (row.first for row in rows)
     ]
     counts = Counter(labels)
     return {
@@ -144,7 +146,9 @@ def _means(name: str, members: groups.Groups, scores: dict[str, np.ndarray]) -> 
     )
 
 
-def _picture_sections(runs: dict[str, Row], worst_first: list[str], options: Options) -> Iterator[Section]:
+def _picture_sections(
+    runs: dict[str, Row], worst_first: list[str], options: Options
+) -> Iterator[Section]:
     if not options.data:
         raise CodbenchError("Pictures need the images: pass --data, or set CODBENCH_DATA.")
     if len(options.images) > MAX_IMAGES:
@@ -168,13 +172,22 @@ def _picture_sections(runs: dict[str, Row], worst_first: list[str], options: Opt
         }
         for name, title, each in (
             ("worst", "The worst images, in pictures", worst),
-            ("side-by-side", "Side by side" if chosen else "Side by side, from best to poor", shown),
+            (
+                "side-by-side",
+                "Side by side" if chosen else "Side by side, from best to poor",
+                shown,
+            ),
         ):
-            rows = [pictures.panels(pair, pictures.method_maps(pair, sources, options.key)) for pair in each]
+            rows = [
+                pictures.panels(pair, pictures.method_maps(pair, sources, options.key))
+                for pair in each
+            ]
             yield Section(f"{_PICTURES}/{name}", title, plots.picture_figure(rows))
     if options.named_maps:
         rows = [
             pictures.panels(pair, options.named_maps(pair))
             for pair in track(shown, "Running the model", len(shown))
         ]
-        yield Section(f"{_PICTURES}/named-maps", "The model's named maps", plots.picture_figure(rows))
+        yield Section(
+            f"{_PICTURES}/named-maps", "The model's named maps", plots.picture_figure(rows)
+        )
