@@ -119,6 +119,7 @@ def latex_table(grid: Grid, caption: str) -> str:
             r"\begin{table*}[htbp]",
             r"\centering",
             rf"\caption{{{escape.latex(caption)}}}",
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             grid.latex().rstrip() + "}",
             r"\end{table*}",

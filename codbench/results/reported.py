@@ -142,8 +142,12 @@ def _row(table: _PrintedTable, row: _PrintedRow) -> ReportedRow:
     return ReportedRow(row.method, row.prompt, row.section, row.note, printed, misprints)
 
 
+def _is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
 def read_reported(folder: Path = REPORTED_ROOT) -> list[ReportedTable]:
-    paths = sorted(path for path in folder.glob("[!.]*") if path.suffix in (".yaml", ".yml"))
+    paths = sorted(path for path in folder.glob("[!.]*") if _is_yaml(path))
     return [table for path in paths for table in read_source(path)]
 
 
@@ -152,7 +156,7 @@ _shipped = cache(read_reported)
 
 def find_table(source: str, table: str | None = None) -> ReportedTable:
     """A table of a shipped source, or of the YAML file that `source` is the path of."""
-    if source.endswith((".yaml", ".yml")):
+    if _is_yaml(Path(source)):
         tables = read_source(Path(source))
     elif not (tables := [each for each in _shipped() if each.source == source.lower()]):
         known = suggest(source, (each.source for each in _shipped()))
