@@ -1,0 +1,1 @@
+data = dict(train="synthetic-train", test=["synthetic"])
