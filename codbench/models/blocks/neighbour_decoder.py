@@ -20,34 +20,47 @@ class Lift(nn.Module):
         return self.block(resize_to(coarse, fine, aligned=True))
 
 
-class NeighbourDecoder(nn.Module):
-    """Gates each level by its coarser neighbours, and gathers them into one logit map."""
+def map_layers(width: int) -> nn.Sequential:
+    """Gathered features become a logit map."""
+    return nn.Sequential(ConvNorm(width, width), conv(width, 1, 1))
 
-    def __init__(self, width: int, levels: int) -> None:
+
+class NeighbourDecoder(nn.Module):
+    """Gates each level by its coarser neighbours, and gathers them into one logit map.
+
+    Args:
+        partial: SINet's earlier form, whose second gate is the coarsest level itself.
+        details: the width of further features that join the last gathering.
+    """
+
+    def __init__(self, width: int, levels: int, partial: bool = False, details: int = 0) -> None:
         super().__init__()
+        self.partial = partial
+        widths = [*range(2 * width, levels * width, width), levels * width + details]
         self.lift_features = nn.ModuleList(Lift(width) for _ in range(levels - 1))
         self.lift_gated = nn.ModuleList(Lift(width) for _ in range(levels - 2))
         self.lift_gathered = nn.ModuleList(Lift(width * count) for count in range(1, levels))
-        self.gather = nn.ModuleList(
-            ConvNorm(width * count, width * count) for count in range(2, levels + 1)
-        )
-        self.to_map = nn.Sequential(
-            ConvNorm(width * levels, width * levels), conv(width * levels, 1, 1)
-        )
+        self.gather = nn.ModuleList(ConvNorm(each, each) for each in widths)
+        self.to_map = map_layers(widths[-1])
 
-    def forward(self, features: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
+    def forward(
+        self, features: Sequence[Tensor], details: Tensor | None = None
+    ) -> tuple[Tensor, list[Tensor]]:
         """Takes (N, width, h, w) levels from fine to coarse.
 
         Returns the map at the finest level, and the gathered features of every level but the
         coarsest, from coarse to fine, of 2, 3, ... times the width.
         """
         coarser, *finer = reversed(features)
-        gated, gathered = coarser, [coarser]
+        carried, gathered = coarser, [coarser]
         for step, level in enumerate(finer):
             gate = self.lift_features[step](coarser, level)
             if step:
-                gate = gate * self.lift_gated[step - 1](gated, level)
+                gate = gate * self.lift_gated[step - 1](carried, level)
             coarser, gated = level, gate * level
-            lifted = self.lift_gathered[step](gathered[-1], level)
-            gathered.append(self.gather[step](torch.cat([gated, lifted], 1)))
+            carried = resize_to(carried, level, aligned=True) if self.partial else gated
+            joined = [gated, self.lift_gathered[step](gathered[-1], level)]
+            if details is not None and step == len(finer) - 1:
+                joined.append(details)
+            gathered.append(self.gather[step](torch.cat(joined, 1)))
         return self.to_map(gathered[-1]), gathered[1:]

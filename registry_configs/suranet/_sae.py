@@ -1,0 +1,3 @@
+_base_ = "_model.py"
+
+model = dict(losses=dict(contrastive=None))

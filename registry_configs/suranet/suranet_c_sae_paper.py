@@ -1,0 +1,3 @@
+_base_ = ["_sae.py", "../_base_/datasets/standard.py", "../_base_/schedules/suranet_paper.py"]
+
+name = "SurANet-C, SAE only"

@@ -1,0 +1,4 @@
+_base_ = "suranet_c_paper.py"
+
+name = "SurANet-C, SubSample"
+model = dict(losses=dict(contrastive=dict(sampling="subsample")))

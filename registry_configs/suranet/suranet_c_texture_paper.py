@@ -1,0 +1,4 @@
+_base_ = "suranet_c_paper.py"
+
+name = "SurANet-C, texture features"
+model = dict(head=dict(enhancer="texture"), losses=dict(edge=None))

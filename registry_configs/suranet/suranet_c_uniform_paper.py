@@ -1,0 +1,4 @@
+_base_ = "suranet_c_gaussian_paper.py"
+
+name = "SurANet-C, uniform surround only"
+model = dict(targets=dict(surround=dict(type="UniformSurround", reach=50)))
