@@ -1,5 +1,6 @@
 """Prompts that come as pictures: drawn sketches, and S-COD's scribble labels."""
 
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -7,17 +8,19 @@ import cv2
 import numpy as np
 
 from codbench.errors import CodbenchError
-from codbench.geometry import map_points, resize, scaling, size_of
+from codbench.geometry import Size, map_points, resize, scaling, size_of
 from codbench.io.images import open_picture, orientation_of, read_prediction, turn
 from codbench.io.pairing import list_pictures
 from codbench.prompts.curves import length, simplified
 from codbench.prompts.derive import into_objects
-from codbench.prompts.prompt import ObjectPrompt, Strokes
+from codbench.prompts.prompt import ObjectPrompt, Prompt, Strokes
 from codbench.prompts.prompt_set import ImagePrompt, OnDemand, PromptSet
+from codbench.prompts.raster import draw_marks, paint
 from codbench.prompts.tracing import all_paths, centre_line
 
 OBJECT, BACKGROUND = 1, 2  # S-COD's labels
 TRACING_SIDE = 768
+GROUPING_SIDE = 256
 FAINTEST_INK = 32  # grey levels from the paper
 WIDEST_PEN = 0.12  # of the longer side
 MOST_INK = 0.3  # of the picture
@@ -35,18 +38,33 @@ def read_drawings(folder: Path) -> PromptSet:
 def read_drawing(path: Path) -> ImagePrompt:
     """A blank picture gives an empty prompt."""
     pixels = _pixels(path)
+    size = size_of(pixels)
     try:
-        if pixels.max() <= BACKGROUND:
-            marks = ObjectPrompt(
-                scribble=_trace(pixels == OBJECT), background_scribble=_trace(pixels == BACKGROUND)
-            )
-        else:
-            strokes = _trace(_ink(pixels))
-            shortest = SPECK * max(map(length, strokes), default=0)
-            marks = ObjectPrompt(sketch=tuple(each for each in strokes if length(each) >= shortest))
-        return ImagePrompt(into_objects(marks, size_of(pixels)), size_of(pixels))
+        if pixels.max() > BACKGROUND:
+            return ImagePrompt(_sketched_objects(_trace(_ink(pixels)), size), size)
+        marks = ObjectPrompt(
+            scribble=_trace(pixels == OBJECT), background_scribble=_trace(pixels == BACKGROUND)
+        )
+        return ImagePrompt(into_objects(marks, size), size)
     except CodbenchError as error:
         raise CodbenchError(f"{path}: {error}") from error
+
+
+def _sketched_objects(strokes: Strokes, size: Size) -> Prompt:
+    """An object for each connected part of the filled sketch.
+
+    Where lines touch, a picture does not tell how the pen went, so their loops stay together.
+    """
+    shortest = SPECK * max(map(length, strokes), default=0)
+    marks = ObjectPrompt(sketch=tuple(each for each in strokes if length(each) >= shortest))
+    square = (GROUPING_SIDE, GROUPING_SIDE)
+    small = marks.transformed(scaling(size, square))
+    parts = cv2.connectedComponents(draw_marks(small, square, 3) | paint(small, square))[1]
+    objects = defaultdict(list)
+    for stroke, reduced in zip(marks.sketch, small.sketch, strict=True):
+        x, y = np.clip(np.rint(reduced[0]), 0, GROUPING_SIDE - 1).astype(int)
+        objects[parts[y, x]].append(stroke)
+    return Prompt(tuple(ObjectPrompt(sketch=tuple(each)) for each in objects.values()))
 
 
 def _pixels(path: Path) -> np.ndarray:

@@ -19,7 +19,7 @@ DOT = 4 * PEN
 BACKGROUND_BRUSH = 0.06
 # What `paint` guesses of an object's extent: the best mean IoU on training masks.
 POINT_BRUSH = 0.3
-SCRIBBLE_BRUSH = 0.3  # as a share of the stroke's length
+SCRIBBLE_BRUSH = 0.35  # as a share of the stroke's length
 
 
 def fill_sketch(strokes: Sequence[np.ndarray], size: Size) -> np.ndarray:

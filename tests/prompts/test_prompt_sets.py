@@ -238,6 +238,15 @@ def test_drawn_holes_and_several_objects(tmp_path):
     assert len(prompt.objects) == 2 and filled_iou(prompt, expected) > 0.93
 
 
+def test_drawn_loops_that_touch_are_one_object(tmp_path):
+    ink = np.zeros(SIZE[::-1], np.uint8)
+    for centre, radius in [((60, 50), 35), ((110, 50), 15), ((60, 9), 6)]:
+        cv2.circle(ink, centre, radius, 255, 2)
+    write_png(tmp_path / "a.png", ink)
+    (found,) = marks(read_prompts(tmp_path), "box")
+    np.testing.assert_allclose(found["box"], [25, 3, 125, 85], atol=1.5)
+
+
 @pytest.mark.parametrize("palette", [None, [0, 0, 0, 255, 0, 0, 0, 255, 0]])
 def test_s_cod_scribbles(tmp_path, palette):
     labels = np.zeros(SIZE[::-1], np.uint8)
