@@ -1,5 +1,6 @@
 """From what a user names as `--prompts` to a PromptSet."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,7 +20,7 @@ from codbench.prompts.drawings import read_drawings
 from codbench.prompts.prompt import Prompt, PromptType, checked_type
 from codbench.prompts.prompt_set import ImagePrompt, OnDemand, Origin, PromptSet
 from codbench.prompts.simulation import simulate
-from codbench.prompts.styles import STYLES, Style, StyleSpec, parse_style
+from codbench.prompts.styles import LABEL, NUMBER, STYLES, Style, StyleSpec, parse_style
 
 Source = str | Path | Mapping[str, Any]
 
@@ -39,7 +40,7 @@ def is_simulated(source: Source) -> bool:
     """Whether `source` is a style, which `simulate` takes as it is."""
     if isinstance(source, Mapping):
         return "source" not in source
-    return isinstance(source, str) and source in STYLES
+    return isinstance(source, str) and LABEL.fullmatch(source) is not None
 
 
 def open_prompts(source: Source, pairs: Sequence[Pair], prompt_type: PromptType) -> PromptSet:
@@ -62,10 +63,12 @@ def open_prompts(source: Source, pairs: Sequence[Pair], prompt_type: PromptType)
 def _open(source: Source, pairs: Sequence[Pair], prompt_type: PromptType) -> PromptSet:
     if isinstance(source, Mapping) and "source" in source:
         return _open_with_options(source, pairs, prompt_type)
-    if isinstance(source, Mapping) or (isinstance(source, str) and source in STYLES):
+    if not isinstance(source, Path) and is_simulated(source):
         return _simulated(source, pairs, prompt_type)
     path = SHIPPED.get(source, Path(source)) if isinstance(source, str) else Path(str(source))
     if not path.expanduser().exists():
+        if named := re.fullmatch(f"(.+)-perturb({NUMBER})", str(source)):
+            return _open({"source": named[1], "perturb": float(named[2])}, pairs, prompt_type)
         raise CodbenchError(
             f"{source} is no prompt file, folder, style or shipped set. "
             + suggest(str(source), [*STYLES, *SHIPPED])

@@ -1,6 +1,7 @@
 """The simulators' names and parameters."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -23,6 +24,9 @@ STYLES: dict[str, dict[str, Any]] = {
     "empty": {},
 }
 _LIMITS = {"roughness": (0, 5), "k": (0, 256), "patches": (1, 400)}
+NUMBER = r"\d+(?:\.\d+)?"
+_SETTING = rf"-({'|'.join(_LIMITS)})({NUMBER})(?:to({NUMBER}))?"
+LABEL = re.compile(rf"({'|'.join(STYLES)})(?:{_SETTING})*")
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,8 @@ class Style:
 
 
 def parse_style(spec: StyleSpec) -> Style:
-    """A name, or a dict of `name` and parameters, checked and completed."""
-    given = {"name": spec} if isinstance(spec, str) else dict(spec)
+    """A label, or a dict of `name` and parameters, checked and completed."""
+    given = _from_label(spec) if isinstance(spec, str) else dict(spec)
     name = str(given.pop("name", ""))
     if name not in STYLES:
         raise CodbenchError(f"There is no prompt style {name!r}. {suggest(name, STYLES)}")
@@ -54,6 +58,16 @@ def parse_style(spec: StyleSpec) -> Style:
             )
         _check(key, value)
     return Style(name, STYLES[name] | given)
+
+
+def _from_label(label: str) -> dict[str, Any]:
+    if not (match := LABEL.fullmatch(label)):
+        return {"name": label}
+    given: dict[str, Any] = {"name": match[1]}
+    for key, *texts in re.findall(_SETTING, label):
+        numbers = tuple(float(text) if "." in text else int(text) for text in texts if text)
+        given[key] = numbers if len(numbers) > 1 else numbers[0]
+    return given
 
 
 def _numbers(value: Any) -> tuple:

@@ -164,6 +164,22 @@ def test_a_styles_name_shows_its_changed_parameters(pairs):
     assert open_prompts(dict(name="bezier", k=20), pairs, "box").name == "bezier-k20"
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        dict(name="bezier", k=2.5, patches=36),
+        dict(name="hand", roughness=(0.25, 1)),
+        dict(name="wrong-place", roughness=0),
+        dict(source="careful", perturb=20),
+    ],
+)
+def test_a_sets_name_opens_it_again(pairs, source):
+    first = open_prompts(source, pairs, "sketch")
+    again = open_prompts(first.name, pairs, "sketch")
+    assert again.name == first.name
+    assert again.fingerprint("ab", "sketch") == first.fingerprint("ab", "sketch")
+
+
 def test_stronger_perturbation_strays_further(pairs):
     weak, again, strong = (
         open_prompts(dict(source="edges", perturb=k), pairs, "sketch") for k in (8, 8, 20)
