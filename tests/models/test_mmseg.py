@@ -43,6 +43,7 @@ def test_a_backbone_declares_its_levels_from_fine_to_coarse(config, size, levels
     ]
 
 
+@pytest.mark.filterwarnings("ignore:Default ``avg_non_ignore``")
 @pytest.mark.parametrize(
     ("backbone", "neck", "head"),
     [
@@ -237,7 +238,7 @@ def test_a_stranger_s_config_imports_and_unpickles_nothing(tmp_path, monkeypatch
     monkeypatch.syspath_prepend(tmp_path)
     for registry, config in hostile_configs(str(tmp_path / "trap.pkl")):
         with pytest.raises(
-            CodbenchError, match=r"has no \w+ named|cannot be used|cannot take|a file"
+            CodbenchError, match=r"no \w+ named|cannot be used|cannot take|a file"
         ):
             registry.build(config, given=PYRAMID, input_size=64)
         assert not sprung.exists(), config

@@ -31,7 +31,7 @@ class MMSegLoss(MapLoss):
         self.label = f"mmseg.{wrapped}"
         # Over a whole batch, this loss insists on "none", and still gives a scalar.
         whole_batch = wrapped == "LovaszLoss" and not options.get("per_image")
-        defaults = {"reduction": "none" if whole_batch else "mean", "avg_non_ignore": True}
+        defaults = {"reduction": "none" if whole_batch else "mean"}
         self.net = mmseg.build("loss", wrapped, options, defaults=defaults)
         self.reduction = "sum" if options.get("reduction") == "sum" else "mean"
         self.one_logit = (
@@ -39,8 +39,8 @@ class MMSegLoss(MapLoss):
             or options.get("loss_type") == "binary"
             or wrapped == "BoundaryLoss"
         )
-        # Given plain labels, DiceLoss would compare the one logit with class 0, the background.
-        self.labels_as_map = self.one_logit and wrapped == "DiceLoss"
+        # Given plain labels, DiceLoss would take the one logit for class 0, and FocalLoss fails.
+        self.labels_as_map = self.one_logit and wrapped in ("DiceLoss", "FocalLoss")
         try:
             maps = torch.eye(4, device="cpu").expand(2, 1, 4, 4)
             self.compare(maps, maps, 0.0).item()
