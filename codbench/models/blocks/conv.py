@@ -30,3 +30,13 @@ class ConvNorm(nn.Sequential):
         self.bn = nn.BatchNorm2d(outputs)
         if relu:
             self.relu = nn.ReLU(inplace=True)
+
+
+def conv_relu(
+    inputs: int, outputs: int, kernel: Kernel = 3, dilation: int = 1, bias: bool = False
+) -> ConvNorm:
+    return ConvNorm(inputs, outputs, kernel, dilation, relu=True, bias=bias)
+
+
+def double_conv(inputs: int, width: int) -> nn.Sequential:
+    return nn.Sequential(conv_relu(inputs, width), conv_relu(width, width))
