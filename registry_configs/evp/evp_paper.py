@@ -1,0 +1,8 @@
+_base_ = ["_model.py", "../_base_/datasets/standard.py"]
+
+schedule = "paper"
+train_pipeline = [dict(type="RandomFlip")]
+train_dataloader = dict(batch_size=4)
+optim_wrapper = dict(optimizer=dict(type="AdamW", lr=2e-4, weight_decay=0.01))
+param_scheduler = [dict(type="CosineAnnealingLR", eta_min=1e-6)]
+train_cfg = dict(max_epochs=20)

@@ -1,0 +1,6 @@
+_base_ = ["_model.py", "../_base_/datasets/standard.py", "../_base_/schedules/cpu.py"]
+
+name = "PFNet (ResNet-18)"
+model = dict(
+    input_size=288, backbone=dict(name="resnet18.a1_in1k"), neck=dict(widths=[32, 64, 128, 256])
+)
