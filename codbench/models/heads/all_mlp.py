@@ -30,7 +30,9 @@ class AllMLPHead(Head):
         # at its own size, and the wide concatenation is never formed.
         shares = self.fuse.weight.chunk(len(flow.features), 1)
         terms = []
-        for project, share, level in zip(self.projections, shares, flow.features[::-1], strict=True):
+        for project, share, level in zip(
+            self.projections, shares, flow.features[::-1], strict=True
+        ):
             weight = (share @ project.weight)[..., None, None]
             terms.append(resize_to(F.conv2d(level, weight, share @ project.bias), flow.features[0]))
         return {PREDICTION: self.to_map(sum(terms))}

@@ -58,9 +58,11 @@ class SurroundContrastiveLoss(Loss):
             for points, members in zip(*self.sample(level, regions, cell), strict=True):
                 sets = [points.index_select(0, each.nonzero()[:, 0]) for each in members]
                 if all(map(len, sets)):
-                    surround, background, inside = sets
-                    terms.append(mean_active_hinge(surround, background, inside, self.margin))
+                    terms.append(self.hinge(*sets))
         return self.weight * torch.stack(terms).sum()
+
+    def hinge(self, surround: Tensor, background: Tensor, inside: Tensor) -> Tensor:
+        return mean_active_hinge(surround, background, inside, self.margin)
 
     def sample(self, level: Tensor, regions: Tensor, cell: int) -> tuple[Tensor, Tensor]:
         """A point (B, cells, C') for each whole cell, and the regions (B, 3, cells) it is in."""

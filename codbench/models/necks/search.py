@@ -72,7 +72,9 @@ class RerunStages(Neck):
         resnet = TimmBackbone(name, pretrained=False)
         self.stages = _last_stages(resnet)
         if start != (needed := resnet.levels[-3]):
-            needs = f"{needed.channels} channels at stride {needed.stride} in the last level but two"
+            needs = (
+                f"{needed.channels} channels at stride {needed.stride} in the last level but two"
+            )
             raise given.refuse(self, needs)
         self.gives = given.changed_by(self, levels=[*given.levels[:-2], *resnet.levels[-2:]])
 
