@@ -71,10 +71,10 @@ class PartRegistry(Registry):
             )
         if part in self._bridges.values():
             arguments["wrapped"] = name.rpartition(".")[2]
-        return part(**_checked_arguments(name, part, arguments, provided))
+        return part(**checked_arguments(name, part, arguments, provided))
 
 
-def _checked_arguments(
+def checked_arguments(
     name: str, part: type, arguments: dict[str, Any], provided: dict[str, Any]
 ) -> dict[str, Any]:
     signature = inspect.signature(part)

@@ -1,6 +1,7 @@
 """The `codbench` command. Modules here parse arguments, and import the work only when called."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ def build_app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. A user's mistake gives one message and status 1."""
     words = spread_variadic_options(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks
     try:
         build_app()(words, prog_name="codbench")
     except (CodbenchError, OSError) as error:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 # These take several values after one flag, as with argparse; Typer wants the flag repeated.
-VARIADIC_OPTIONS = {"--cfg-options"}
+VARIADIC_OPTIONS = {"--cfg-options", "--datasets"}
 
 Data = Annotated[
     Path | None,
@@ -27,6 +27,24 @@ ConfigOptions = Annotated[
 Device = Annotated[
     str | None, typer.Option(help="Such as cpu or cuda:1. Default: a GPU if there is one.")
 ]
+Launcher = Annotated[
+    str, typer.Option(metavar="none|pytorch|slurm", help="What started the processes of a job.")
+]
+Precision = Annotated[
+    str | None,
+    typer.Option(metavar="auto|bf16|fp32", help="auto: bfloat16 where the hardware has it."),
+]
+PromptKind = Annotated[
+    str | None,
+    typer.Option("--prompt-type", metavar="TYPE", help="point, box, scribble or sketch."),
+]
+
+
+def load_plugins(files: Sequence[Path] | None) -> None:
+    from codbench.registry import load_plugin
+
+    for file in files or ():
+        load_plugin(file)
 
 
 def spread_variadic_options(words: Sequence[str]) -> list[str]:
@@ -34,7 +52,11 @@ def spread_variadic_options(words: Sequence[str]) -> list[str]:
     spread: list[str] = []
     for word in words:
         follows_value = len(spread) > 1 and spread[-2] in VARIADIC_OPTIONS
-        if follows_value and "=" in word and not word.startswith("-"):
+        if (
+            follows_value
+            and not word.startswith("-")
+            and ("=" in word or spread[-2] != "--cfg-options")
+        ):
             spread.append(spread[-2])
         spread.append(word)
     return spread

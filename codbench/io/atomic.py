@@ -32,6 +32,12 @@ def atomic_path(path: Path, durable: bool = True) -> Iterator[Path]:
         raise CodbenchError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def remove_leftovers(folder: Path) -> None:
+    """Delete what a killed writer left. Only the folder's one writer may call this."""
+    for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        partial.unlink(missing_ok=True)
+
+
 def write_bytes(path: Path, content: bytes, durable: bool = True) -> None:
     with atomic_path(path, durable) as partial:
         partial.write_bytes(content)

@@ -10,7 +10,13 @@ from mmengine.model import BaseModel
 from torch import Tensor
 
 from codbench.geometry import InputFrame, Size
-from codbench.models.parts import keep_frozen_in_eval, load_pretrained_parts
+from codbench.models.parts import (
+    Backbone,
+    Loss,
+    is_frozen,
+    keep_frozen_in_eval,
+    load_pretrained_parts,
+)
 from codbench.prompts import Prompt, PromptType
 
 Precision = Literal["fp32", "bf16"]
@@ -60,6 +66,13 @@ class Model(BaseModel):
     ) -> dict[str, Tensor]:
         """The losses by name, for images (B, 3, S, S) and targets (B, 1, S, S), all uint8."""
         raise NotImplementedError
+
+    @property
+    def loss_names(self) -> list[str]:
+        return [name for name, module in self.named_modules() if isinstance(module, Loss)]
+
+    def has_frozen_backbone(self) -> bool:
+        return any(isinstance(each, Backbone) and is_frozen(each) for each in self.modules())
 
     def load_pretrained(self) -> None:
         load_pretrained_parts(self)

@@ -17,7 +17,7 @@ class Mismatch(CodbenchError):
 
 @dataclass(frozen=True)
 class Level:
-    """A feature map of shape (B, channels, about S / stride, about S / stride), for input side S."""
+    """A feature map (B, channels, h, w), each side about the input's divided by `stride`."""
 
     channels: int
     stride: int

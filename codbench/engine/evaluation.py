@@ -1,0 +1,154 @@
+"""Predicting and scoring a split. Each image is scored once, whatever the number of ranks."""
+
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmengine import dist
+
+from codbench.data.dataset import ValidationSet
+from codbench.data.splits import image_digests
+from codbench.engine.config_keys import section
+from codbench.engine.devices import describe_hardware, library_versions
+from codbench.engine.predictor import Predictor
+from codbench.engine.training import needs_training
+from codbench.errors import CodbenchError, some
+from codbench.geometry import size_of
+from codbench.io.images import write_png
+from codbench.io.layouts import Split
+from codbench.metrics import Tally
+from codbench.progress import track
+from codbench.prompts import PromptSet, PromptType
+from codbench.results.from_scores import make_record
+from codbench.results.record import PromptsUsed, Record
+
+# The standard splits share a few files, which a record lists. More than this is the same set.
+MOST_SEEN = 0.05
+LATENCY_IMAGES = 3
+
+
+def covered(split: Split, prompts: PromptSet | None) -> Split:
+    """The part of a split that a declared subset of prompts covers."""
+    if prompts is None or not prompts.subset:
+        return split
+    pairs = tuple(pair for pair in split.pairs if pair.name in prompts)
+    return replace(split, pairs=pairs, expected=split.expected or len(split))
+
+
+def evaluate(
+    predictor: Predictor,
+    split: Split,
+    prompts: PromptSet | None = None,
+    prompt_type: PromptType | None = None,
+    maps_folder: Path | None = None,
+) -> Record:
+    """Score 8-bit maps at each mask's size, and keep them in `maps_folder` if it is given."""
+    split = covered(split, prompts)
+    if not split.pairs:
+        raise CodbenchError(f"The prompts cover no image of {split.name}.")
+    seen = _seen_in_training(predictor, split)
+    dataset, used = ValidationSet(split), None
+    if prompts is not None:
+        kind = prompt_type or next(iter(predictor.prompt_types), "sketch")
+        dataset = ValidationSet(split, prompts, kind)
+        fingerprint = prompts.fingerprint([pair.name for pair in split.pairs], kind)
+        used = PromptsUsed(
+            type=kind, origin=prompts.origin, name=prompts.name, fingerprint=fingerprint
+        )
+
+    rank, ranks = dist.get_dist_info()
+    with predictor.caching() if used else nullcontext():
+        tally, seconds = _score(predictor, dataset, range(rank, len(split), ranks), maps_folder)
+    if used and predictor.model.has_frozen_backbone():  # a cached encoder hides its cost
+        seconds = _score(predictor, dataset, range(min(len(split), LATENCY_IMAGES)), None)[1]
+    whole = Tally()
+    for part in dist.all_gather_object(tally):
+        whole.merge(part)
+    return make_record(
+        whole.result(),
+        method=predictor.name,
+        test_name=split.name,
+        expected=split.expected,
+        synthetic=split.synthetic,
+        prompts=used,
+        seen_in_training=seen,
+        latency_ms=round(1000 * statistics.median(seconds), 2) if seconds else None,
+        **_provenance(predictor),
+    )
+
+
+def _score(
+    predictor: Predictor, dataset: ValidationSet, indices: Sequence[int], maps_folder: Path | None
+) -> tuple[Tally, list[float]]:
+    """Reading, scoring and writing overlap the model's work, one image ahead and one behind."""
+    tally, seconds = Tally(), []
+
+    def finish(name: str, prediction: np.ndarray, mask: np.ndarray) -> None:
+        tally.add(name, prediction, mask)
+        if maps_folder:
+            write_png(maps_folder / f"{name}.png", prediction)
+
+    with ThreadPoolExecutor(2) as pool:
+        behind: Future[None] = pool.submit(lambda: None)
+        samples = _read_ahead(dataset, indices, pool)
+        for sample in track(samples, f"Testing on {dataset.split.name}", len(indices)):
+            start, mask = time.perf_counter(), sample["mask"]
+            prediction = predictor.predict(sample["image"], sample["prompt"], size_of(mask))
+            seconds.append(time.perf_counter() - start)
+            behind.result()
+            behind = pool.submit(finish, sample["name"], prediction, mask)
+        behind.result()
+    return tally, seconds
+
+
+def _read_ahead(
+    dataset: ValidationSet, indices: Sequence[int], pool: ThreadPoolExecutor
+) -> Iterator[dict[str, Any]]:
+    ahead = None
+    for index in indices:
+        current, ahead = ahead, pool.submit(dataset.__getitem__, index)
+        if current:
+            yield current.result()
+    if ahead:
+        yield ahead.result()
+
+
+def _seen_in_training(predictor: Predictor, split: Split) -> list[str]:
+    if predictor.training is None:
+        return []
+    trained_on = set(predictor.training.image_digests)
+    seen = [name for name, digest in image_digests(split).items() if digest in trained_on]
+    if len(seen) > MOST_SEEN * len(split):
+        raise CodbenchError(
+            f"{predictor.name} trained on {len(seen)} of the {len(split)} images in {split.name} "
+            f"({some(seen, 3)}), so it cannot be scored there."
+        )
+    return seen
+
+
+def _provenance(predictor: Predictor) -> dict[str, Any]:
+    config, history, model = predictor.config, predictor.training, predictor.model
+    fields = {
+        "group": config.get("group"),
+        "config": config,
+        "trained": needs_training(config),
+        "parameters": sum(parameter.numel() for parameter in model.parameters()),
+        "hardware": describe_hardware(model.device),
+        "precision": model.precision,
+        "versions": library_versions(),
+    }
+    if history is None:
+        return fields
+    return fields | {
+        "schedule": config.get("schedule"),
+        "seed": section(config, "randomness")["seed"],
+        "training_set": history.image_set,
+        "training_seconds": round(history.seconds, 1),
+        "training_hardware": history.hardware,
+    }

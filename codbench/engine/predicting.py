@@ -1,0 +1,93 @@
+"""Predicting a folder of images."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from codbench.data.overlay import overlay
+from codbench.engine.predictor import Predictor
+from codbench.errors import CodbenchError, some
+from codbench.geometry import size_of
+from codbench.io.images import read_image, write_png
+from codbench.io.layouts import MASK_FOLDERS
+from codbench.io.pairing import by_stem, list_pictures
+from codbench.progress import track
+from codbench.prompts import PromptSet, PromptType, is_simulated, open_prompts
+from codbench.prompts.prompt import checked_type
+
+
+def find_images(paths: Sequence[Path], out: Path) -> dict[str, Path]:
+    """The named files and the pictures in the named folders, by stem, if `out` is safe for them."""
+    for path in paths:
+        if not path.exists():
+            raise CodbenchError(f"There is no image or folder {path}.")
+    images = by_stem(
+        file
+        for path in paths
+        for file in (list_pictures(path).values() if path.is_dir() else [path])
+    )
+    if not images:
+        raise CodbenchError(f"There are no pictures in {some(paths)}.")
+    folders = {folder.resolve() for folder in {file.parent for file in images.values()}}
+    target = out.resolve()
+    if {target, target / "overlays"} & folders:
+        raise CodbenchError(
+            f"The maps would be written among the images. Choose another --out than {out}."
+        )
+    holds_truth = target.name.lower().startswith("gt") and target.name.lower() in MASK_FOLDERS
+    if holds_truth and target.is_dir() and images.keys() & list_pictures(target).keys():
+        raise CodbenchError(f"The maps would replace the masks in {out}. Choose another --out.")
+    return images
+
+
+def predict_files(
+    predictor: Predictor,
+    images: dict[str, Path],
+    out: Path,
+    prompts: str | None = None,
+    prompt_type: str | None = None,
+    overlays: bool = False,
+) -> int:
+    """Write out/<stem>.png for each image, and return how many there were."""
+    opened, kind = _open_prompts(predictor, prompts, prompt_type)
+    if opened is not None:
+        missing = [stem for stem in images if stem not in opened]
+        if missing and (not opened.subset or len(missing) == len(images)):
+            raise CodbenchError(f"{prompts} has no prompt for {some(missing)}.")
+        images = {stem: file for stem, file in images.items() if stem in opened}
+    failures = []
+    for stem, file in track(images.items(), "Predicting", len(images)):
+        try:
+            image = read_image(file)
+            prompt = None if opened is None else opened.prompt(stem, kind, size_of(image))
+        except CodbenchError as error:  # one bad file must not cost the others their maps
+            failures.append(str(error))
+            continue
+        prediction = predictor.predict(image, prompt)
+        write_png(out / f"{file.stem}.png", prediction)
+        if overlays:
+            write_png(out / "overlays" / f"{file.stem}.png", overlay(image, prediction))
+    if failures:
+        raise CodbenchError(f"{len(failures)} of {len(images)} images got no map. {some(failures)}")
+    return len(images)
+
+
+def check_prompt_options(predictor: Predictor, prompts: object, prompt_type: str | None) -> None:
+    takes = predictor.prompt_types
+    if not takes and (prompts or prompt_type):
+        raise CodbenchError(f"{predictor.name} takes no prompt.")
+    if prompt_type and checked_type(prompt_type) not in takes:
+        raise CodbenchError(f"{predictor.name} takes a {' or '.join(takes)}, not a {prompt_type}.")
+
+
+def _open_prompts(
+    predictor: Predictor, source: str | None, prompt_type: str | None
+) -> tuple[PromptSet | None, PromptType]:
+    check_prompt_options(predictor, source, prompt_type)
+    if not predictor.prompt_types:
+        return None, "sketch"
+    if source is None or is_simulated(source):
+        raise CodbenchError(
+            f"{predictor.name} needs --prompts: a prompt file or a folder of drawings."
+        )
+    kind = checked_type(prompt_type or predictor.prompt_types[0])
+    return open_prompts({"source": source}, (), kind), kind

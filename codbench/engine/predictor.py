@@ -1,0 +1,148 @@
+"""A model ready to predict: `codbench.load`."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from codbench.engine.building import build_model, prepare
+from codbench.engine.checkpoint import TrainingHistory, read_checkpoint
+from codbench.engine.config import Settings, find_file, load_config, with_options
+from codbench.engine.config_keys import section
+from codbench.engine.devices import choose_device
+from codbench.engine.feature_cache import FeatureCache, tensors_digest
+from codbench.engine.restoring import open_weights, restore
+from codbench.errors import CodbenchError
+from codbench.geometry import Size
+from codbench.io.digests import json_digest
+from codbench.io.images import photo_pixels, read_image
+from codbench.io.shipped import shipped_configs
+from codbench.models.base import Encoded, Model
+from codbench.prompts import Prompt, PromptType
+
+Picture = str | Path | Image.Image | np.ndarray
+CONFIG_SUFFIXES = (".py", ".json", ".yaml", ".yml")
+
+
+@dataclass
+class Predictor:
+    """`training` is None for a model that needs none, and for bare weights."""
+
+    model: Model
+    config: Settings
+    training: TrainingHistory | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.config.get("name", "model"))
+
+    @property
+    def prompt_types(self) -> tuple[PromptType, ...]:
+        return self.model.prompt_types
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the model's config or weights."""
+        return json_digest([self.config["model"], tensors_digest(self.model.state_dict())])[:16]
+
+    def predict(
+        self, image: Picture, prompt: Prompt | None = None, size: Size | None = None
+    ) -> np.ndarray:
+        """The map of the object, (H, W) uint8, at the upright image's size or at `size`.
+
+        `image` is a path, a Pillow image, or an RGB array (H, W, 3) of uint8.
+        """
+        return self.answer(self.encode(image), prompt, size)
+
+    def encode(self, image: Picture) -> Encoded:
+        """The work that is done once per image, however many prompts follow."""
+        return self.model.encode(_as_rgb(image))
+
+    def answer(
+        self, encoded: Encoded, prompt: Prompt | None = None, size: Size | None = None
+    ) -> np.ndarray:
+        if not isinstance(prompt, Prompt | None):
+            raise CodbenchError(
+                "A prompt is a codbench.Prompt, such as Prompt.of(box=[1, 2, 30, 40])."
+            )
+        return self.model.answer(encoded, prompt, size or encoded.size)
+
+    def outputs(self, image: Picture, prompt: Prompt | None = None) -> dict[str, np.ndarray]:
+        """The model's named maps, the intermediate ones too, each (H, W) float32 in [0, 1]."""
+        return self.model.outputs(self.encode(image), prompt)
+
+    @contextmanager
+    def caching(self) -> Iterator[None]:
+        """Within the block, a frozen encoder's features are kept on disk and reused."""
+        with FeatureCache(section(self.config, "runtime")["feature_cache_gb"]).serving(self.model):
+            yield
+
+
+def load(
+    model: str | Path,
+    device: str | None = None,
+    precision: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    weights: str | Path | None = None,
+) -> Predictor:
+    """A checkpoint, a run's folder, or a config that needs no training or has weights beside it.
+
+    Args:
+        precision: "bf16", "fp32", or by default "auto": bfloat16 where the hardware has it.
+        options: changes to the config, such as {"model.input_size": 512}.
+        weights: a file of weights for the config `model`, such as those of SINetV2's authors.
+    """
+    path = Path(model) / "model.safetensors"
+    path = path if path.is_file() else Path(model)
+    options = dict(options or {})
+    if path.suffix in CONFIG_SUFFIXES or not (path.suffix == ".safetensors" or path.is_file()):
+        path = find_file(model, shipped_configs(), "model")
+        config = load_config(path, options)
+        weights = Path(weights) if weights else path.with_suffix(".safetensors")
+        if not weights.exists() and weights == path.with_suffix(".safetensors"):
+            if config.get("train_cfg") or config.get("stages"):
+                raise CodbenchError(
+                    f"{model} needs training: run `codbench train`, and name its checkpoint."
+                )
+            return ready(build_model(config, pretrained=True), config, None, device, precision)
+        checkpoint, path = open_weights(weights, config), weights
+        if checkpoint.history:
+            checkpoint = replace(checkpoint, config=with_options(checkpoint.config, options))
+    else:
+        checkpoint = read_checkpoint(path)
+        checkpoint = replace(checkpoint, config=with_options(checkpoint.config, options))
+    return ready(
+        restore(checkpoint, path), checkpoint.config, checkpoint.history, device, precision
+    )
+
+
+def ready(
+    model: Model,
+    config: Settings,
+    training: TrainingHistory | None = None,
+    device: str | None = None,
+    precision: str | None = None,
+) -> Predictor:
+    """A built model as a Predictor."""
+    runtime = section({}, "runtime") | {"precision": precision or "auto"}
+    if precision is None and section(config, "runtime")["precision"] == "fp32":
+        runtime["precision"] = "fp32"
+    prepare(model, choose_device(device), runtime)
+    model.eval()
+    return Predictor(model, config, training)
+
+
+def _as_rgb(image: Picture) -> np.ndarray:
+    if isinstance(image, str | Path):
+        return read_image(Path(image))
+    if isinstance(image, Image.Image):
+        return photo_pixels(image)
+    pixels = np.asarray(image)
+    if pixels.dtype != np.uint8 or pixels.shape[2:] not in ((), (3,), (4,)) or not pixels.size:
+        raise CodbenchError(f"An image is uint8 (H, W, 3), not {pixels.dtype} {pixels.shape}.")
+    return np.ascontiguousarray(pixels[..., :3] if pixels.ndim == 3 else np.dstack([pixels] * 3))

@@ -1,0 +1,100 @@
+"""What a model is tested on, and the output folder that keeps records, maps and prompts."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mmengine import dist
+
+from codbench.data.splits import SplitSpec, default_test_splits, find_split
+from codbench.data.training_prompts import can_give
+from codbench.engine.config import Settings
+from codbench.engine.config_keys import section
+from codbench.engine.evaluation import covered, evaluate
+from codbench.engine.loaders import DEFAULT_PROMPTS
+from codbench.engine.predictor import Predictor
+from codbench.engine.training import training_splits
+from codbench.errors import CodbenchError
+from codbench.io.layouts import Split
+from codbench.prompts import PromptSet, PromptType, open_prompts
+from codbench.results.record import Record
+from codbench.results.store import slug, write_record
+
+VALIDATION = "val"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One test set with, for a prompted model, one set of prompts of one type."""
+
+    split: Split
+    prompts: PromptSet | None = None
+    prompt_type: PromptType | None = None
+
+    def prompts_fingerprint(self) -> str | None:
+        if self.prompts is None or self.prompt_type is None:
+            return None
+        return self.prompts.fingerprint([pair.name for pair in self.split.pairs], self.prompt_type)
+
+    def run(self, predictor: Predictor, out: Path, **fields: Any) -> Record:
+        """Write the maps, the prompts and, last, the record, which also gets `fields`."""
+        words = [slug(predictor.name), predictor.digest[:8]]
+        if self.prompts is not None:
+            label = f"{self.prompt_type}-{slug(self.prompts.name)}-{self.prompts_fingerprint()}"
+            words.append(label)
+            if dist.is_main_process():
+                self.prompts.save(out / "prompts" / f"{slug(self.split.name)}_{label}.json")
+        name = self.split.name
+        maps = out / "maps" / "_".join(words) / (name if name.isalnum() else slug(name))
+        record = evaluate(predictor, self.split, self.prompts, self.prompt_type, maps)
+        # Where the output folder was is no part of the experiment.
+        config = json.dumps(record.config).replace(json.dumps(f"{out}/")[:-1], '"{out}/')
+        record = record.model_copy(update={"config": json.loads(config), **fields})
+        if dist.is_main_process():
+            write_record(out / "records", record)
+        return record
+
+
+def find_test_splits(
+    config: Settings, root: Path | None, datasets: Sequence[SplitSpec] | None
+) -> list[Split]:
+    """The named sets, else the config's, else all under `root`. "val" is the held-out part."""
+    named = datasets or section(config, "data")["test"]
+    if not named:
+        return default_test_splits(root)
+    splits = [
+        training_splits(config, root)[1] if spec == VALIDATION else find_split(spec, root)
+        for spec in ([named] if isinstance(named, str | dict) else named)
+    ]
+    if not all(splits):
+        raise CodbenchError(f"{config['name']} held out no images: set data.val_fraction.")
+    return splits
+
+
+def plan_trials(
+    config: Settings,
+    model_types: Sequence[PromptType],
+    splits: Sequence[Split],
+    sources: Sequence[Any] | None = None,
+    wanted_types: Sequence[str] | None = None,
+) -> Iterator[Trial]:
+    """Each split with each source of prompts, in each wanted type that the model takes."""
+    if not model_types:
+        yield from map(Trial, splits)
+        return
+    types = [kind for kind in model_types if kind in (wanted_types or model_types)]
+    planned = 0
+    for split in splits:
+        for source in sources or [config.get("test_prompts") or DEFAULT_PROMPTS]:
+            for kind in (kind for kind in types if can_give(source, kind)):
+                prompts = open_prompts(source, split.pairs, kind)
+                if part := covered(split, prompts):
+                    planned += 1
+                    yield Trial(part, prompts, kind)
+    if not planned:
+        raise CodbenchError(
+            f"{config['name']} takes a {' or '.join(model_types)}, and the prompts have none "
+            "for these images."
+        )

@@ -1,0 +1,8 @@
+"""`codbench test`, where OpenMMLab's users look for it."""
+
+import sys
+
+from codbench.cli import main
+
+if __name__ == "__main__":
+    main(["test", *sys.argv[1:]])
