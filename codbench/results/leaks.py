@@ -32,12 +32,14 @@ def read_leaks(path: Path) -> list[Leak]:
 
 
 def _holds(training_set: ImageSet | None, leak: Leak) -> bool:
-    """Whether this is the audited training set, or the whole of which that one is a part."""
+    """Whether this is the audited training set, or another part of the same standard one.
+
+    Holding images out for validation changes the fingerprint, and must not hide the leaks.
+    """
     if training_set is None:
         return False
-    is_whole = training_set.count == EXPECTED.get(training_set.name)
     return training_set.fingerprint == leak.training_fingerprint or (
-        is_whole and training_set.name == leak.training_set
+        training_set.name == leak.training_set and training_set.name in EXPECTED
     )
 
 

@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import numpy as np
 import openpyxl
@@ -139,3 +140,13 @@ def test_cod10k_has_its_published_classes_and_attributes(real_data, capsys):
     counts = [len(places) for places in groups.attributes(names, sheet).values()]
     assert counts == [495, 31, 3434, 899, 2315, 2270, 1536]
     assert "StarFish-1161 has SC in the column OC" in capsys.readouterr().err
+
+
+def test_a_models_named_maps_are_drawn_from_the_runs_prompts(
+    analyse, runs, make, save, drawn, tmp_path
+):
+    shutil.rmtree(tmp_path / "records")
+    save(make("fill", names=NAMES, prompt="sketch/simulated/careful", trained=False))
+    analyse("--model", "fill", "--image", NAMES[1])
+    [[_, (_, mask), (_, painted)]] = drawn[-1]
+    assert ((mask > 0.5) == (painted > 0.5)).mean() > 0.9 and painted.max() > 0.9

@@ -105,7 +105,9 @@ def test_leaked_images_are_left_out_of_every_row(make):
     found = dict(training_set="train", training_fingerprint="a" * 16, test_set="pond")
     leaks = [
         Leak(**found, images={"image-001": "x", "not-scored": "y"}),
-        Leak(**found | {"training_fingerprint": "other"}, images={"image-002": "x"}),
+        Leak(
+            **found | {"training_set": "x", "training_fingerprint": "x"}, images={"image-002": "x"}
+        ),
         Leak(**found | {"test_set": "other"}, images={"image-003": "x"}),
     ]
     ranking = rank(make_boards([trained, control])[0], leaks)
@@ -116,7 +118,7 @@ def test_leaked_images_are_left_out_of_every_row(make):
             assert score.interval[0] <= score.value <= score.interval[1]
 
 
-def test_a_leak_in_a_part_of_the_training_set_is_one_in_the_whole(make):
+def test_leaks_apply_to_any_part_of_a_standard_training_set(make):
     whole = ImageSet(name="train", count=4040, expected=4040, fingerprint="stated:train")
     leak = Leak(
         training_set="train",
