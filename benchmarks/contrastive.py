@@ -2,26 +2,37 @@
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
 from codbench.geometry import InputFrame
 from codbench.io.layouts import find_standard_split
 from codbench.models.losses.contrastive import SurroundContrastiveLoss, three_regions
 from codbench.models.losses.targets import GaussianSurround
 
-SIDE, BATCH, WIDTH, STRIDES, REPEATS = 352, 18, 32, (16, 8, 4), 5
+SIDE, BATCH, WIDTH, STRIDES, REPEATS = 352, 18, 32, (16, 8, 4), 4
 
 
-class BruteForce(SurroundContrastiveLoss):
-    """The same points, with distances by a matrix product, and then the cube of all triples."""
+def by_differences(first, second):
+    return ((first[:, None] - second).square().sum(2) + 1e-16).sqrt()
 
-    def hinge(self, surround, background, inside):
-        near, far = torch.cdist(surround, background), torch.cdist(surround, inside)
-        hinges = torch.relu((near + self.margin)[:, :, None] - far[:, None, :])
-        return hinges.sum() / hinges.count_nonzero().clamp(min=1)
+
+def brute_force(distances, features, targets, progress):
+    """The loss as it is defined, with the cube of each image's triples."""
+    regions, total = three_regions(**targets), 0
+    for level, cell in zip(features.values(), (1, 2, 4), strict=True):
+        members = F.interpolate(regions, level.shape[2:], mode="bilinear")[..., ::cell, ::cell] > 0
+        folded = F.pixel_unshuffle(level, cell).flatten(2).mT.contiguous()
+        for points, roles in zip(folded, members.flatten(2), strict=True):
+            surround, background, inside = (points[each] for each in roles)
+            near, far = distances(surround, background) + 0.2, distances(surround, inside)
+            hinges = torch.relu(near[:, :, None] - far[:, None, :])
+            total = total + hinges.sum() / hinges.count_nonzero().clamp(min=1)
+    return 0.1 * total
 
 
 def real_targets(pairs) -> dict[str, torch.Tensor]:
@@ -55,24 +66,31 @@ def main() -> None:
         .requires_grad_()
         for number, stride in enumerate(STRIDES, 1)
     }
-    losses = {"codbench": SurroundContrastiveLoss(), "Brute force": BruteForce()}
-    runs = {name: [] for name in losses}
-    for _ in range(REPEATS):
-        for name, loss in losses.items():
-            runs[name].append(step(loss, features, targets))
-    ours, brute = (min(each, key=lambda run: run[0]) for each in runs.values())
-    _, members = losses["codbench"].sample(features["fusion_1"], three_regions(**targets), 1)
-    triples = members.sum(2).prod(1).float().mean()
+    ours = SurroundContrastiveLoss()
+    losses = {
+        "codbench": ours,
+        "Brute force": partial(brute_force, by_differences),
+        "Brute force, distances by matrix product": partial(brute_force, torch.cdist),
+    }
+    runs = [[step(loss, features, targets) for loss in losses.values()] for _ in range(REPEATS)]
+    best = [min(each, key=lambda run: run[0]) for each in zip(*runs, strict=True)]
+    _, members = ours.sample(features["fusion_1"], three_regions(**targets), 1)
+    triples = members.sum((2, 3)).prod(1).float().mean()
 
-    print(f"Forward and backward: {count} training masks at {SIDE} px, three levels, ", end="")
-    print(f"{triples / 1e6:.1f} million triples an image and level. Best of {REPEATS}.\n")
-    print("| Form | ms | Brute force takes (target: 10) | Value off by | Gradient off by |")
-    print("|---|---|---|---|---|")
     print(
-        f"| codbench | {ours[0] * 1e3:.0f} | {brute[0] / ours[0]:.1f}x "
-        f"| {abs(ours[1] - brute[1]):.1e} | {(ours[2] - brute[2]).abs().max():.1e} |"
+        f"Forward and backward on {count} training masks at {SIDE} px: three levels, "
+        f"{triples / 1e6:.1f} million triples for each image and level. Best of {REPEATS}.\n"
     )
-    print(f"| Brute force | {brute[0] * 1e3:.0f} | 1x | | |")
+    print("| Form | ms | Times codbench (target: 10) | Value off by | Gradient off by |")
+    print("|---|---|---|---|---|")
+    fastest, (_, exact, exact_gradient) = best[0][0], best[1]
+    for name, (seconds, value, gradient) in zip(losses, best, strict=True):
+        print(
+            f"| {name} | {seconds * 1e3:.0f} | {seconds / fastest:.1f} "
+            f"| {abs(value / exact - 1):.0e} "
+            f"| {(gradient - exact_gradient).norm() / exact_gradient.norm():.0e} |"
+        )
+    print("\nErrors are relative to the brute force.")
 
 
 if __name__ == "__main__":

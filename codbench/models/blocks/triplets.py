@@ -1,66 +1,76 @@
-"""The triplet loss over all triples, without forming them."""
+"""The triplet loss over all triples, without forming them.
+
+The sum of the active hinges is linear in the distances, each weighted by the number of active
+triples that it is in. Sorting gives those numbers, so the cost is that of the pairs.
+"""
 
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from codbench.models.blocks.triplet_counts import count_active
 
-def mean_active_hinge(
-    anchors: Tensor, positives: Tensor, negatives: Tensor, margin: float
-) -> Tensor:
-    """The mean of d(a, p) - d(a, n) + margin over the triples where it is above zero.
 
-    The sets are (A, C), (P, C) and (N, C), none empty, and d is the Euclidean distance. The sum
-    is linear in the distances, each weighted by the number of active triples that it is in.
-    Sorting gives those numbers, so time and memory go with A * (P + N) rather than A * P * N.
+def mean_active_hinges(points: Tensor, roles: Tensor, margin: float) -> Tensor:
+    """For each image, the mean of d(a, p) - d(a, n) + margin over the triples where it is above 0.
+
+    Args:
+        points: (B, h, w, ...), with a point's coordinates on the further axes. d is Euclidean.
+        roles: (B, 3, h, w) bool: the anchors, the positives and the negatives. They may overlap.
+
+    Returns:
+        (B,), which is 0 where no triple is active.
     """
-    dtype = torch.promote_types(anchors.dtype, torch.float32)
-    with torch.autocast(anchors.device.type, enabled=False):
-        others = torch.cat([positives, negatives])
-        return _MeanActiveHinge.apply(anchors.to(dtype), others.to(dtype), len(positives), margin)
+    dtype = torch.promote_types(points.dtype, torch.float32)
+    with torch.autocast(points.device.type, enabled=False):
+        return _MeanActiveHinges.apply(points.to(dtype), roles.flatten(2), margin)
 
 
-class _MeanActiveHinge(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, anchors: Tensor, others: Tensor, positives: int, margin: float) -> Tensor:
-        centre = anchors.mean(0)  # an offset common to all would cost digits below
-        anchors, others = anchors - centre, others - centre
-        distances = _distances(anchors, others)
-        as_positive, as_negative = _active_counts(
-            distances[:, :positives] + margin, distances[:, positives:]
-        )
-        active = as_positive.sum()
-        weights = torch.cat([as_positive, -as_negative], 1).to(distances.dtype)
-        weights /= active.clamp(min=1)
-        slopes = (weights / distances).nan_to_num_(0, 0, 0)  # none between equal points
-        ctx.save_for_backward(anchors, others, slopes)
-        return (weights * distances).sum() + margin * (active > 0).to(distances.dtype)
+class _MeanActiveHinges(torch.autograd.Function):
+    """Finds each image's gradient along with its value, while its points are in the cache."""
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        anchors, others, slopes = ctx.saved_tensors
-        slopes = slopes * gradient
-        return (
-            (anchors * slopes.sum(1)[:, None]).addmm_(slopes, others, alpha=-1),
-            (others * slopes.sum(0)[:, None]).addmm_(slopes.T, anchors, alpha=-1),
-            None,
-            None,
-        )
+    def forward(ctx: Any, points: Tensor, roles: Tensor, margin: float) -> Tensor:
+        values, gradients = points.new_zeros(len(points)), torch.empty_like(points)
+        centred = points.new_empty(points.shape[1:])
+        for image, complete in enumerate(roles.any(2).all(1).tolist()):
+            if not complete:
+                gradients[image] = 0
+                continue
+            # An offset that all points share would cost digits in the distances.
+            torch.sub(points[image], points[image, 0, 0], out=centred)
+            values[image] = _value_then_gradient(
+                centred.view(roles.shape[2], -1), roles[image], margin
+            )
+            gradients[image] = centred
+        ctx.save_for_backward(gradients)
+        return values
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
+        (gradients,) = ctx.saved_tensors
+        return gradients * upstream.view(-1, *[1] * (gradients.ndim - 1)), None, None
 
 
-def _distances(first: Tensor, second: Tensor) -> Tensor:
-    """(A, C) and (B, C) give (A, B), exactly zero where only rounding error is left."""
-    norms = first.square().sum(1)[:, None] + second.square().sum(1)
-    squares = torch.addmm(norms, first, second.T, alpha=-2)
-    return squares.masked_fill_(squares < 16 * torch.finfo(norms.dtype).eps * norms, 0).sqrt_()
+def _value_then_gradient(points: Tensor, roles: Tensor, margin: float) -> Tensor:
+    """One image's value. Its (P, C) `points` are overwritten with their gradient."""
+    rows, positives, negatives = (each.nonzero()[:, 0] for each in roles)
+    anchors = points.index_select(0, rows)
+    distances = _distances(anchors, points, rows)
+    weights, active = count_active(distances, positives, negatives, margin)
+    share = 1 / max(active, 1)
+    value = ((weights * distances).sum() + margin * active) * share
+    slopes = weights.div_(distances).nan_to_num_(0, 0, 0)  # none between equal points
+    of_anchors = torch.addmm(anchors * slopes.sum(1)[:, None], slopes, points, alpha=-1)
+    points.mul_(slopes.sum(0)[:, None] * share).addmm_(slopes.T, anchors, alpha=-share)
+    points.index_add_(0, rows, of_anchors, alpha=share)
+    return value
 
 
-def _active_counts(limits: Tensor, distances: Tensor) -> tuple[Tensor, Tensor]:
-    """Row by row: how many distances lie below each limit, and how many limits above each."""
-    ascending, order = distances.sort(1)
-    below = torch.searchsorted(ascending, limits)
-    histogram = below.new_zeros(len(below), distances.shape[1] + 1)
-    histogram.scatter_add_(1, below, below.new_ones(1).expand_as(below))
-    above = limits.shape[1] - histogram[:, :-1].cumsum(1)
-    return below, torch.empty_like(above).scatter_(1, order, above)
+def _distances(anchors: Tensor, points: Tensor, rows: Tensor) -> Tensor:
+    """(A, P), exactly zero where only rounding error is left. `anchors` are `points[rows]`."""
+    norms = torch.linalg.vector_norm(points, dim=1).square_()
+    squares = (norms[rows, None] + norms).addmm_(anchors, points.T, alpha=-2)
+    noise = 32 * torch.finfo(norms.dtype).eps * norms
+    return squares.masked_fill_(squares < noise, 0).sqrt_()

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from codbench.errors import CodbenchError, suggest
 from codbench.models.blocks.resize import resize_to
-from codbench.models.blocks.triplets import mean_active_hinge
+from codbench.models.blocks.triplets import mean_active_hinges
 from codbench.models.parts import Loss
 from codbench.registry import LOSSES
 
@@ -51,28 +50,23 @@ class SurroundContrastiveLoss(Loss):
     ) -> Tensor:
         regions = three_regions(targets["mask"], targets["surround"])
         levels = [outputs[name] for name in self.reads]
-        # With every image skipped, each level must still be part of the graph.
-        terms = [level[:0].float().sum() for level in levels]
-        for level in levels:
-            cell = max(1, round(level.shape[-1] / levels[0].shape[-1]))
-            for points, members in zip(*self.sample(level, regions, cell), strict=True):
-                sets = [points.index_select(0, each.nonzero()[:, 0]) for each in members]
-                if all(map(len, sets)):
-                    terms.append(self.hinge(*sets))
-        return self.weight * torch.stack(terms).sum()
-
-    def hinge(self, surround: Tensor, background: Tensor, inside: Tensor) -> Tensor:
-        return mean_active_hinge(surround, background, inside, self.margin)
+        cells = [max(1, round(level.shape[-1] / levels[0].shape[-1])) for level in levels]
+        terms = [
+            mean_active_hinges(*self.sample(level, regions, cell), self.margin)
+            for level, cell in zip(levels, cells, strict=True)
+        ]
+        return self.weight * torch.cat(terms).sum()
 
     def sample(self, level: Tensor, regions: Tensor, cell: int) -> tuple[Tensor, Tensor]:
-        """A point (B, cells, C') for each whole cell, and the regions (B, 3, cells) it is in."""
+        """A point (B, h, w, ...) for each whole cell, and the regions (B, 3, h, w) it is in."""
         height, width = (side - side % cell for side in level.shape[-2:])
         members = resize_to(regions, level)[..., :height:cell, :width:cell] > 0
-        if self.sampling == "scct":
-            points = F.pixel_unshuffle(level[..., :height, :width], cell)
-        else:
-            points = level[..., :height:cell, :width:cell]
-        return points.flatten(2).transpose(1, 2).contiguous(), members.flatten(2)
+        if level.shape[-2:] != (height, width):
+            level = level[..., :height, :width]
+        folded = (
+            level.movedim(1, 3).unflatten(2, (-1, cell)).unflatten(1, (-1, cell)).transpose(2, 3)
+        )
+        return folded if self.sampling == "scct" else folded[:, :, :, 0, 0], members
 
 
 def three_regions(mask: Tensor, surround: Tensor) -> Tensor:
