@@ -83,7 +83,9 @@ def _check_call(part: nn.Module, inputs: tuple[Any, ...], result: Any) -> None:
         require(isinstance(result, Mapping), part, "must return its outputs by name")
         require(PREDICTION in part.outputs, part, f"must declare the output `{PREDICTION}`")
         _check_outputs(part, part.outputs, result, image)
-    require(all(each.isfinite().all() for each in tensors_in(result)), part, "gives NaN or infinity")
+    require(
+        all(each.isfinite().all() for each in tensors_in(result)), part, "gives NaN or infinity"
+    )
 
 
 def _check_levels(
@@ -139,6 +141,8 @@ def _check_outputs(
     require(needed <= outputs.keys() <= declared.keys(), part, fault)
     for name, output in outputs.items():
         rows_and_channels = (len(image), declared[name].channels)
-        fits = output.shape[:2] == rows_and_channels and (output.ndim == 4 or not declared[name].depicts)
+        fits = output.shape[:2] == rows_and_channels and (
+            output.ndim == 4 or not declared[name].depicts
+        )
         fault = f"gives `{name}` as {tuple(output.shape)}, for (rows, channels) {rows_and_channels}"
         require(fits, part, fault)

@@ -3,6 +3,9 @@
 import numpy as np
 import torch
 
+from codbench.engine.building import prepare
+from codbench.engine.config_keys import section
+from codbench.engine.devices import choose_device
 from codbench.errors import some
 from codbench.models.base import Model
 from codbench.prompts import Prompt
@@ -12,10 +15,14 @@ from codbench.testing.scenes import prompt_for, scene, training_batch
 IMAGE_SIZE, MAP_SIZE = (90, 50), (71, 43)
 
 
-def check_model(model: Model) -> None:
-    """Take a training step if the model has losses, then predict. This changes its weights."""
+def check_model(model: Model, precision: str = "auto") -> None:
+    """Take a training step if the model has losses, then predict. This changes its weights.
+
+    The model is set up as for a real run: on a GPU if there is one, and in channels-last memory.
+    """
+    prepare(model, choose_device(), section({}, "runtime") | {"precision": precision})
     with watching(model):
-        if any(getattr(each, "losses", None) for each in model.modules()):
+        if model.loss_names:
             _check_training_step(model)
         _check_prediction(model.eval())
 
@@ -25,7 +32,9 @@ def _check_training_step(model: Model) -> None:
     for name, loss in losses.items():
         require(loss.ndim == 0 and loss.isfinite(), model, f"has {loss} as its loss `{name}`")
     torch.stack(list(losses.values())).sum().backward()
-    gradients = {name: each.grad for name, each in model.named_parameters() if each.grad is not None}
+    gradients = {
+        name: each.grad for name, each in model.named_parameters() if each.grad is not None
+    }
     broken = [name for name, each in gradients.items() if not each.sum().isfinite()]
     require(not broken, model, f"gets gradients that are not finite for {some(broken, 3)}")
     require(any(each.any() for each in gradients.values()), model, "gets no gradient")

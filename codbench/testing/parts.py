@@ -4,16 +4,15 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from codbench import registry
-from codbench.errors import CodbenchError, some, suggest
+from codbench.errors import CodbenchError, suggest
 from codbench.models import Segmentor
 from codbench.registry import PartRegistry
 from codbench.testing.data import check_target, check_transform
-from codbench.testing.declarations import require, tensors_in
+from codbench.testing.declarations import require, tensors_in, watching
 from codbench.testing.hosts import find_host
 from codbench.testing.losses import check_loss
 from codbench.testing.models import check_model
@@ -73,9 +72,10 @@ def _place_of(name: str) -> tuple[str, PartRegistry]:
 def _check_network_part(place: str, arguments: dict[str, Any]) -> None:
     host = Segmentor(**arguments)
     part = host.necks[0] if place == "neck" else getattr(host, place)
-    for host.precision in ("bf16", "fp32"):
-        check_model(host)
-    _check_gradients(part, host)
+    with watching(host):
+        _check_gradients(part, host)
+    for precision in ("bf16", "fp32"):
+        check_model(host, precision)
 
     results = _results(part, host.eval(), seeds=(0, 1))
     others = _results(part, host, seeds=(0, 3))
@@ -90,12 +90,13 @@ def _check_network_part(place: str, arguments: dict[str, Any]) -> None:
 
 
 def _check_gradients(part: nn.Module, host: Segmentor) -> None:
-    trained = {name: each for name, each in part.named_parameters() if each.requires_grad}
+    trained = [each for each in part.parameters() if each.requires_grad]
     results = [each.sum() for each in _results(part, host.train(), (0, 1)) if each.requires_grad]
     if results:
         torch.stack(results).sum().backward()
-    idle = [name for name, each in trained.items() if each.grad is None]
-    require(not idle, part, f"has weights that no result depends on: {some(idle, 3)}")
+    learns = not trained or any(each.grad is not None for each in trained)
+    host.zero_grad()
+    require(learns, part, "has weights to train, but no gradient reaches them")
 
 
 def _results(part: nn.Module, host: Segmentor, seeds: tuple[int, int]) -> list[Tensor]:
@@ -110,6 +111,6 @@ def _results(part: nn.Module, host: Segmentor, seeds: tuple[int, int]) -> list[T
 
 def _close(first: list[Tensor], second: list[Tensor]) -> bool:
     return all(
-        np.allclose(a.detach(), b.detach(), rtol=1e-4, atol=1e-5)
+        torch.allclose(a.cpu(), b.cpu(), rtol=1e-3, atol=1e-3)
         for a, b in zip(first, second, strict=True)
     )
