@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from codbench import registry
 from codbench.errors import CodbenchError, suggest
 from codbench.models import Segmentor
+from codbench.models.mmseg_builder import registered
 from codbench.registry import PartRegistry
 from codbench.testing.data import check_target, check_transform
 from codbench.testing.declarations import require, tensors_in, watching
@@ -64,7 +65,8 @@ def check_part(part: str | Mapping[str, Any], **model: Any) -> None:
 
 def _place_of(name: str) -> tuple[str, PartRegistry]:
     for place, parts in PLACES.items():
-        if name in parts.parts():
+        bridged = name.startswith("mmseg.") and parts.find(name)
+        if name in parts.parts() or (bridged and name.removeprefix("mmseg.") in registered(place)):
             return place, parts
     raise CodbenchError(f"There is no part named {name}. {suggest(name, registered_parts())}")
 
