@@ -2,7 +2,7 @@ _base_ = ["_model.py", "../_base_/datasets/standard.py", "../_base_/schedules/cp
 
 name = "FPN (ResNet-18)"
 model = dict(
-    input_size=288,
+    input_size=256,
     backbone=dict(name="resnet18.a1_in1k"),
     neck=dict(out_channels=64),
     head=dict(channels=32),
