@@ -15,7 +15,7 @@ EPSILON = 1e-7
 
 
 class _FixedSideLoss(MapLoss):
-    """Compares with a binary target of `side` pixels, so its value does not follow the input size."""
+    """Compares with a binary target of `side` pixels, whatever the input size."""
 
     side: int
 
@@ -86,7 +86,7 @@ class BoundaryLoss(_FixedSideLoss):
         super().__init__(outputs, target, weight)
         if theta1 < 3 or theta2 < 1 or not theta1 % 2 == theta2 % 2 == 1:
             raise CodbenchError(
-                f"BoundaryLoss needs odd windows and a theta1 of 3 or more, not {theta1} and {theta2}."
+                f"BoundaryLoss needs odd windows, theta1 from 3 up, not {theta1} and {theta2}."
             )
         self.theta1, self.theta2, self.side = theta1, theta2, side
 
