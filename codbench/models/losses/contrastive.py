@@ -71,6 +71,14 @@ class SurroundContrastiveLoss(Loss):
 
 def three_regions(mask: Tensor, surround: Tensor) -> Tensor:
     """(B, 3, S, S) of 0 and 1: the surround, the background and the object."""
-    inside = mask > 0.5
-    around = surround >= surround.mean((2, 3), keepdim=True)
+    inside = _without_specks(mask > 0.5)
+    around = _without_specks(surround >= surround.mean((2, 3), keepdim=True))
     return torch.cat([around, ~(inside | around), inside], 1).to(mask.dtype)
+
+
+def _without_specks(region: Tensor) -> Tensor:
+    """The median of three along each row: noise on the labels is not meant for the regions."""
+    left, right = region[..., :-2], region[..., 2:]
+    cleaned = region.clone()
+    cleaned[..., 1:-1] = (left & right) | (region[..., 1:-1] & (left | right))
+    return cleaned
