@@ -56,9 +56,10 @@ def annotate(
         folder, work_dir, collected, time_limit, "model-labelled" if model_labelled else "human"
     )
     if plugin:
-        from codbench.registry import load_plugins
+        from codbench.registry import load_plugin
 
-        load_plugins(plugin)
+        for file in plugin:
+            load_plugin(file)
     serve(workspace, model, author or getpass.getuser(), host, port, device, browser)
 
 
