@@ -86,7 +86,10 @@ class Routes:
         names = self.tracker.names
         if name not in self.tracker.stages:
             raise CodbenchError(f"There is no image {name} in this folder.")
-        place, upcoming = names.index(name), list(islice(self.tracker.following(name, within), AHEAD))
+        place, upcoming = (
+            names.index(name),
+            list(islice(self.tracker.following(name, within), AHEAD)),
+        )
         found: dict[str, Any]
         try:
             photo = describe_photo(self.workspace.photo(name))

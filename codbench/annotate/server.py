@@ -68,7 +68,9 @@ def listen(host: str, port: int | None) -> socket.socket:
     """With no `port`: the default one, or any free one if that is taken."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
+        listener = socket.create_server(
+            (host, DEFAULT_PORT if port is None else port), family=family
+        )
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
             return listen(host, 0)

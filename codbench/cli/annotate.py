@@ -25,7 +25,9 @@ BlindType = Annotated[
 @app.command()
 def annotate(
     folder: Folder,
-    model: Annotated[str, typer.Option(help="A prompted checkpoint or ready model.")] = "cod-sketch",
+    model: Annotated[
+        str, typer.Option(help="A prompted checkpoint or ready model.")
+    ] = "cod-sketch",
     author: Annotated[str | None, typer.Option(help="Default: your login name.")] = None,
     work_dir: WorkDir = None,
     blind: Annotated[bool, typer.Option("--blind", help="Collect prompts; show no mask.")] = False,
