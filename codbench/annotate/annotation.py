@@ -47,7 +47,7 @@ class ModelUsed(Strict):
 class Answer(Strict):
     """A model's mask for one object, as closed lines. Those around holes run the other way."""
 
-    outline: list[Points] = []
+    outline: list[Points] = Field([])
     model: ModelUsed | None = None
 
 
@@ -62,7 +62,7 @@ class Work(Strict):
     """The part of an annotation that the page changes."""
 
     status: Status = "draft"
-    objects: Annotated[list[LabelledObject], Field(max_length=MAX_OBJECTS)] = []
+    objects: list[LabelledObject] = Field([], max_length=MAX_OBJECTS)
     reviewer: Person | None = None
     seconds: Seconds = 0
     seconds_to_first_stroke: Seconds | None = None

@@ -13,7 +13,7 @@ import numpy as np
 from codbench.annotate.annotation import BRUSHES, LabelledObject, Stroke
 from codbench.geometry import Size, map_points, scaling, size_of, translation
 from codbench.prompts import ObjectPrompt
-from codbench.prompts.curves import closed, draw_strokes, simplified
+from codbench.prompts.curves import closed, draw_strokes
 from codbench.prompts.raster import _wound_about
 
 THRESHOLD = 127.5
@@ -49,16 +49,20 @@ def trace(prediction: np.ndarray, size: Size) -> list[np.ndarray]:
     window = cv2.LUT(padded[y : y + height + 4, x : x + width + 4], _CLEAR_OF_THRESHOLD)
     matrix = scaling(size_of(prediction), size) @ translation(x - 2, y - 2)
     lines = contourpy.contour_generator(z=window, line_type="Separate").lines(THRESHOLD)
-    return [map_points(matrix, simplified(np.asarray(line), 0.01)).round(2) for line in lines]
+    return [map_points(matrix, np.asarray(line)).round(2) for line in lines]
 
 
 def object_mask(labelled: LabelledObject, size: Size) -> np.ndarray:
     """(H, W) bool: the model's answer, then the brush and the eraser in their order."""
     if labelled.answer and labelled.answer.outline:
-        # One line that goes out to each ring and back: the ways there and back cancel.
-        rings = [closed(np.array(ring)) for ring in labelled.answer.outline]
-        tour = np.concatenate([part for ring in rings for part in (ring, rings[0][:1])])
-        mask = _wound_about(tour, *size)
+        # One line through all rings. It joins them left of the image, so the joins enclose nothing.
+        tour = np.concatenate(
+            [
+                np.vstack([(-1, ring[0][1]), closed(np.array(ring)), (-1, ring[0][1])])
+                for ring in labelled.answer.outline
+            ]
+        )
+        mask = _wound_about(closed(tour), *size)
     else:
         mask = np.zeros(size[::-1], bool)
     for stroke in labelled.strokes:

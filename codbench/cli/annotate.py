@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from codbench.cli._arguments import Device, Plugins
+from codbench.cli._arguments import Device, Plugins, load_plugins
 from codbench.errors import CodbenchError
 
 app = typer.Typer()
@@ -58,10 +58,7 @@ def annotate(
         folder, work_dir, collected, time_limit, "model-labelled" if model_labelled else "human"
     )
     if plugin:
-        from codbench.registry import load_plugin
-
-        for file in plugin:
-            load_plugin(file)
+        load_plugins(plugin)
     serve(workspace, model, author or getpass.getuser(), host, port, device, browser)
 
 
