@@ -2,17 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from codbench.bench.suite import SuiteRun
+from codbench.errors import some
 from codbench.registry import SUITE_STEPS
 from codbench.report.columns import LABELS
 from codbench.report.grid import Cell, Entry, Grid
 from codbench.results.record import Record
 from codbench.results.reported import E_NOT_STATED, ReportedRow, find_table
 from codbench.results.statistics import over_seeds
-
-if TYPE_CHECKING:
-    from codbench.bench.suite import SuiteRun
 
 COLUMNS = ("measured", "reported", "difference")
 
@@ -42,7 +40,7 @@ class AgainstReported:
             or [self.table.row(theirs)]
         ]
 
-    def __call__(self, run: "SuiteRun") -> str:
+    def __call__(self, run: SuiteRun) -> str:
         grid = self.grid(run.records)
         if not run.dry_run:
             for suffix in ("md", "csv"):
@@ -51,6 +49,8 @@ class AgainstReported:
         lines = [f"Against {self.table.title}. The difference is measured minus reported."]
         if E_NOT_STATED in self.table.metrics:
             lines.append("The measured E is the mean E; the source does not say which it prints.")
+        if others := {each.method for each in run.records} - {method for method, _ in self.rows}:
+            lines.append(f"Measured, but matched with no row: {some(sorted(others))}.")
         return "\n".join([*lines, "", grid.text()])
 
     def grid(self, records: Sequence[Record]) -> Grid:
