@@ -15,7 +15,12 @@ CHOICES: dict[str, list[Any]] = {
     "prompt_encoder": [None, dict(type="SketchEncoder", width=32, shrink=4, pretrained=False)],
     "backbone": [CNN | dict(out_indices=[1, 2, 3, 4]), CNN, VIT],
     "neck": [None, dict(type="TextureNeck", levels=4, width=8), "AddPrompt"],
-    "head": [dict(type="ConvHead", width=8), "SurroundHead"],
+    "head": [
+        dict(type="ConvHead", width=8),
+        "SamHead",
+        "SurroundHead",
+        "UncertaintyTransformerHead",
+    ],
     "losses": [dict(tried="BCELoss")],
 }
 TARGETS = dict(edge="Edge", surround=dict(type="GaussianSurround", sigma=5))

@@ -9,10 +9,14 @@ from codbench import registry
 from codbench.data.sample import Photometric
 from codbench.models import PREDICTION, Backbone, Head, Level, MapLoss, Neck
 from codbench.testing import BrokenContract, NoHost, check_part, registered_parts
+from codbench.testing.hosts import CNN
 
 # The arguments that parts require, and the neighbours that no standard test model has.
 SETTINGS = {
     "TimmBackbone": dict(backbone=dict(name="test_convnext")),
+    "ZoomBackbone": dict(input_size=96, backbone=dict(backbone=CNN)),
+    "SamBackbone": dict(backbone=dict(size=[32, 4, 2], adapters=True)),
+    "RerunStages": dict(backbone=CNN, neck=dict(name=CNN["name"])),
 }
 
 
