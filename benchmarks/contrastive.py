@@ -14,7 +14,7 @@ from codbench.io.layouts import find_standard_split
 from codbench.models.losses.contrastive import SurroundContrastiveLoss, three_regions
 from codbench.models.losses.targets import GaussianSurround
 
-SIDE, BATCH, WIDTH, STRIDES, REPEATS = 352, 18, 32, (16, 8, 4), 4
+SIDE, BATCH, WIDTH, STRIDES, REPEATS = 352, 18, 32, (16, 8, 4), 3
 
 
 def by_differences(first, second):
@@ -88,9 +88,12 @@ def main() -> None:
         print(
             f"| {name} | {seconds * 1e3:.0f} | {seconds / fastest:.1f} "
             f"| {abs(value / exact - 1):.0e} "
-            f"| {(gradient - exact_gradient).norm() / exact_gradient.norm():.0e} |"
+            f"| {(gradient - exact_gradient).abs().max():.0e} "
+            f"({(gradient - exact_gradient).norm() / exact_gradient.norm():.0e}) |"
         )
-    print("\nErrors are relative to the brute force.")
+    print(
+        "\nAgainst the brute force: the value relatively, the gradient at worst (and by its norm)."
+    )
 
 
 if __name__ == "__main__":
