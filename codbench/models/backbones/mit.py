@@ -52,7 +52,7 @@ class MiTBackbone(Backbone):
         config = SegformerConfig(hidden_sizes=widths, depths=list(DEPTHS[size]))
         self.stages: Any = SegformerModel(config).stages
         self.levels = tuple(map(Level, widths, (4, 8, 16, 32)))
-        self.prompts = None
+        self.prompts: Any = None
         if adapters:
             self.stages.requires_grad_(False)
             inputs = [3, *(width // 4 for width in widths[:-1])]

@@ -63,7 +63,7 @@ def _count_rows(
         nearer[:] = 0
         left = count
         while left:
-            half = np.uint32(max(left // 2, 1))
+            half = np.uint32(left // 2 if left > 1 else 1)
             for index in range(len(positives)):
                 probe = np.uint32(nearer[index] + half - 1)
                 nearer[index] += half * np.uint32(far[probe] < limits[index])

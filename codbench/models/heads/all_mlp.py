@@ -1,5 +1,7 @@
 """SegFormer's head, as EVP uses it."""
 
+from typing import Any
+
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -17,7 +19,7 @@ class AllMLPHead(Head):
     def __init__(self, given: Shapes, width: int = 768, dropout: float = 0.1) -> None:
         super().__init__()
         given.coarsest(1, self)
-        self.projections = nn.ModuleList(
+        self.projections: Any = nn.ModuleList(
             nn.Linear(level.channels, width) for level in reversed(given.levels)
         )
         self.fuse = nn.Linear(len(given.levels) * width, width, bias=False)

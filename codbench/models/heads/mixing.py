@@ -52,7 +52,8 @@ class MixingUnit(nn.Module):
         self.merge = ConvNorm(SLICES * inner, width, bias=True)
 
     def forward(self, features: Tensor) -> Tensor:
-        values, gates, carry = [], [], []
+        values, gates = [], []
+        carry: list[Tensor] = []
         for step, part in zip(self.steps, self.expand(features).chunk(SLICES, 1), strict=True):
             value, *carry, gate = step(torch.cat([part, *carry], 1)).split(self.inner, 1)
             values.append(value)

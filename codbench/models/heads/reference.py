@@ -1,5 +1,7 @@
 """R2CNet's head."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -50,12 +52,14 @@ class ReferenceHead(Head):
         match = (hidden * reference[..., None, None]).sum(1, keepdim=True)
         match = F.leaky_relu(self.match_norm(match), 0.1)
 
-        results, enlarged = [], [None]
+        results: list[Tensor] = []
+        enlarged: list[Tensor] = []
         for shrink, enrich in zip(SHRINKS, self.scales, strict=True):
-            pooled = F.adaptive_avg_pool2d(hidden, [-(-n // shrink) for n in hidden.shape[-2:]])
-            results.append(enrich(pooled, match, enlarged[-1]))
+            height, width = (math.ceil(side / shrink) for side in hidden.shape[-2:])
+            pooled = F.adaptive_avg_pool2d(hidden, (height, width))
+            results.append(enrich(pooled, match, enlarged[-1] if enlarged else None))
             enlarged.append(resize_to(results[-1], hidden, aligned=True))
-        merged = self.merge(torch.cat(enlarged[1:], 1))
+        merged = self.merge(torch.cat(enlarged, 1))
         results.append(merged + self.residual(merged))
         return {
             name: resize_to(to_map(result), flow.image, aligned=True)

@@ -29,6 +29,7 @@ class PooledEncoder(PromptEncoder):
     def forward(self, objects: Sequence[ObjectPrompt], flow: Flow) -> PromptEmbedding:
         level, side = flow.features[-1], flow.image.shape[-1]
         regions = torch.from_numpy(np.stack([paint(each, (side, side)) for each in objects]))
-        shares = F.adaptive_avg_pool2d(regions.to(level.device).float(), level.shape[-2:])
+        height, width = level.shape[-2:]
+        shares = F.adaptive_avg_pool2d(regions.to(level.device).float(), (height, width))
         shares = F.normalize(shares.flatten(1), p=1)
         return PromptEmbedding(tokens=shares[:, None] @ level.flatten(2).mT)
