@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+# Tests run side by side on tiny inputs, where more threads only contend.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 # Read before the fixture below hides it from the commands under test.
 REAL_DATA = os.environ.get("CODBENCH_DATA")
 
@@ -46,3 +49,50 @@ def cli(capsys):
         return outcome
 
     return run
+
+
+TINY_CONFIG = """
+model = dict(
+    input_size=32,
+    backbone=dict(type="TimmBackbone", name="test_resnet", pretrained=False),
+    head=dict(type="ConvHead", width=8, depth=1, dropout=0.3),
+    losses=dict(structure=dict(type="StructureLoss")),
+)
+schedule = "tiny"
+data = dict(train={train!r}, test=[{test!r}])
+train_pipeline = [dict(type="RandomFlip"), dict(type="RandomCrop"), dict(type="Enhance")]
+train_dataloader = dict(batch_size=4)
+optim_wrapper = dict(optimizer=dict(type="AdamW", lr=0.01))
+param_scheduler = [dict(type="MultiStepLR", milestones=[4, 7], by_epoch=False)]
+train_cfg = dict(max_epochs=3)
+runtime = dict(precision="fp32")
+"""
+
+
+@pytest.fixture(scope="session")
+def tiny_data(tmp_path_factory):
+    """A folder with the synthetic sets `learn` (12 images) and `exam` (5)."""
+    from codbench.data.synthetic import write_synthetic_set
+
+    root = tmp_path_factory.mktemp("tiny")
+    write_synthetic_set(root / "learn", 12, seed=5)
+    write_synthetic_set(root / "exam", 5, seed=6)
+    return root
+
+
+@pytest.fixture(scope="session")
+def tiny_config(tiny_data):
+    """A config file that trains on `tiny_data` in a fraction of a second."""
+    path = tiny_data / "tiny.py"
+    path.write_text(
+        TINY_CONFIG.format(train=str(tiny_data / "learn"), test=str(tiny_data / "exam"))
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(tiny_config, tmp_path_factory):
+    from codbench.engine.config import load_config
+    from codbench.engine.training import train
+
+    return train(load_config(tiny_config), None, tmp_path_factory.mktemp("trained"))

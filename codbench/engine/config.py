@@ -1,5 +1,6 @@
 """Reading config files: MMEngine's syntax, with shipped bases and safer merging."""
 
+import inspect
 import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from codbench.engine.config_keys import check_config, check_option
 from codbench.errors import CodbenchError, suggest
 from codbench.io.shipped import CONFIG_ROOT, name_of, shipped_configs
 from codbench.io.text import read_text
+from codbench.registry import PROMPT_ENCODERS
 
 Settings = dict[str, Any]  # a resolved config: plain JSON values
 
@@ -88,7 +90,7 @@ def merge(base: Any, changes: Any) -> Any:
             items[int(key)] = merge(items[int(key)], value)
         return items
     kept = dict(base) if isinstance(base, Mapping) and not changes.get("_delete_") else {}
-    if "type" in kept and changes.get("type", kept["type"]) != kept["type"]:
+    if "type" in kept and not _same_arguments(kept["type"], changes.get("type", kept["type"])):
         kept = {}
     for length, other in (("max_iters", "max_epochs"), ("max_epochs", "max_iters")):
         if length in changes:
@@ -130,6 +132,16 @@ def import_custom_modules(config: Settings, folder: Path) -> None:
     if config.get("custom_imports"):
         with _importable(folder):
             import_modules_from_strings(**config["custom_imports"])
+
+
+def _same_arguments(old: object, new: object) -> bool:
+    """Prompt encoders that share a constructor keep their keys: one line changes the type."""
+    if old == new:
+        return True
+    first, second = (PROMPT_ENCODERS.find(str(name)) for name in (old, new))
+    return bool(first and second) and inspect.getattr_static(
+        first, "__init__"
+    ) is inspect.getattr_static(second, "__init__")
 
 
 def _find_base(base: str, child: str) -> tuple[str, None]:

@@ -237,9 +237,7 @@ def test_a_stranger_s_config_imports_and_unpickles_nothing(tmp_path, monkeypatch
     (tmp_path / "trap.pkl").write_bytes(pickle.dumps(Trap(sprung)))
     monkeypatch.syspath_prepend(tmp_path)
     for registry, config in hostile_configs(str(tmp_path / "trap.pkl")):
-        with pytest.raises(
-            CodbenchError, match=r"no \w+ named|cannot be used|cannot take|a file"
-        ):
+        with pytest.raises(CodbenchError, match=r"no \w+ named|cannot be used|cannot take|a file"):
             registry.build(config, given=PYRAMID, input_size=64)
         assert not sprung.exists(), config
 
