@@ -93,7 +93,7 @@ def merge(base: Any, changes: Any) -> Any:
     if "type" in kept and not _same_arguments(kept["type"], changes.get("type", kept["type"])):
         kept = {}
     for length, other in (("max_iters", "max_epochs"), ("max_epochs", "max_iters")):
-        if length in changes:
+        if changes.get(length):
             kept.pop(other, None)
     changed = {key: merge(kept.get(key), changes[key]) for key in changes if key != "_delete_"}
     return kept | changed
@@ -120,9 +120,9 @@ def read_file(path: Path) -> tuple[Settings, bool]:
     except CodbenchError:
         raise
     except Exception as error:  # the file is the user's own Python
-        line = f", line {error.lineno}" if isinstance(error, SyntaxError) else ""
-        reason = str(error.msg if isinstance(error, SyntaxError) else error.__cause__ or error)
-        raise CodbenchError(f"Cannot read {path}{line}: {reason.rstrip('.')}.") from error
+        cause = error.__context__ if isinstance(error.__context__, SyntaxError) else error
+        reason = f"{cause.msg} in line {cause.lineno}" if isinstance(cause, SyntaxError) else cause
+        raise CodbenchError(f"Cannot read {path}: {str(reason).rstrip('.')}.") from error
     public = {key: value for key, value in config.items() if not key.startswith("_")}
     return _plain(public, path), not sets_name[-1]
 

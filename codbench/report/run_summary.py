@@ -9,7 +9,7 @@ from codbench.results.record import Record
 
 def summarise(records: Sequence[Record]) -> str:
     """One line for each record of one model."""
-    rows = []
+    rows: list[list[str | float]] = []
     for record in records:
         name = record.test_set.name + " (synthetic)" * record.synthetic
         if used := record.prompts:

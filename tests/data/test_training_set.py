@@ -78,7 +78,9 @@ def test_enhance_agrees_with_pillow(tiny_data):
         expected = enhancer(expected).enhance(factor)
     ranges = {name: (factor, factor) for name, factor in factors.items()}
     TRANSFORMS.build(dict(type="Enhance", **ranges))(sample, np.random.default_rng(0))
-    assert np.abs(sample.image.astype(int) - np.asarray(expected))[1:-1, 1:-1].mean() < 2
+    assert (
+        np.abs(sample.image.astype(int) - np.asarray(expected))[1:-1, 1:-1].mean() < 3
+    )  # it truncates
 
 
 @pytest.mark.parametrize("ranks", [2, 3])

@@ -77,7 +77,7 @@ def test_a_file_as_notepad_saves_it(tmp_path):
         ("train_cfg = dict(max_epoch=1)", "Did you mean max_epochs"),
         ("train_dataloader = dict(batch_size=0)", "whole number from 1"),
         ("model = dict(frozen=['backbon'])", "Did you mean backbone"),
-        ("model = dict(", "mine.py, line 2"),
+        ("model = dict(", "mine.py: .* never closed in line 2"),
         ("model = dict(neck=None)", "GroupReversalHead needs .* but TimmBackbone.resnet18"),
         ("model = dict(neck=dict(levels=9))", "TextureNeck needs 9 feature levels, but Timm"),
         (

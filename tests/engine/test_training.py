@@ -105,7 +105,7 @@ def test_an_export_leaves_out_the_frozen_backbone(
     photo = next((tiny_data / "exam/Imgs").iterdir())
     assert (codbench.load(slim).predict(photo) == codbench.load(whole).predict(photo)).all()
 
-    save_file(timm.create_model("test_resnet").state_dict(), tmp_path / "timm.safetensors")
+    save_file({key: 2 * each for key, each in pretrained[0].items()}, tmp_path / "timm.safetensors")
     with pytest.raises(CodbenchError, match="is not the one that"):
         codbench.load(slim)
 
