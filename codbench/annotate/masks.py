@@ -14,7 +14,7 @@ from codbench.annotate.annotation import BRUSHES, LabelledObject, Stroke
 from codbench.geometry import Size, map_points, scaling, size_of, translation
 from codbench.prompts import ObjectPrompt
 from codbench.prompts.curves import closed, draw_strokes
-from codbench.prompts.raster import _wound_about
+from codbench.prompts.raster import wound_about
 
 THRESHOLD = 127.5
 # Moves the grey levels nearest to the threshold away from it. The outline then keeps clear of the
@@ -62,7 +62,7 @@ def object_mask(labelled: LabelledObject, size: Size) -> np.ndarray:
                 for ring in labelled.answer.outline
             ]
         )
-        mask = _wound_about(closed(tour), *size)
+        mask = wound_about(closed(tour), *size)
     else:
         mask = np.zeros(size[::-1], bool)
     for stroke in labelled.strokes:

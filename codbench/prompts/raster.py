@@ -31,7 +31,7 @@ def fill_sketch(strokes: Sequence[np.ndarray], size: Size) -> np.ndarray:
         left, top = np.clip(np.ceil(outline.min(axis=0)), 0, size).astype(int)
         right, bottom = np.clip(np.floor(outline.max(axis=0)) + 1, 0, size).astype(int)
         window = region[top:bottom, left:right]
-        inside = _wound_about(outline - (left, top), right - left, bottom - top)
+        inside = wound_about(outline - (left, top), right - left, bottom - top)
         if loop.is_hole:
             window &= ~inside
         else:
@@ -94,7 +94,7 @@ def signed_distance(region: np.ndarray) -> np.ndarray:
     return distance
 
 
-def _wound_about(outline: np.ndarray, width: int, height: int) -> np.ndarray:
+def wound_about(outline: np.ndarray, width: int, height: int) -> np.ndarray:
     """(height, width) bool: the pixels that a closed line winds about.
 
     OpenCV fills by parity, which would cut out whatever an overshooting line circles twice.

@@ -119,7 +119,7 @@ def test_a_failed_job_stops_no_other(bench, tmp_path):
         ("models = ['sinetv2-cpuu']", "Did you mean sinetv2-cpu"),
         ("models = ['small.py']\ndatasets = ['CAMO']", "pass --data"),
         (
-            "models = ['small.py', dict(config='small.py', options={'randomness.deterministic': 1})]",
+            "models = ['small.py', dict(config='small.py', options={'load_from': 'other'})]",
             "Two different models",
         ),
     ],

@@ -1,4 +1,4 @@
-"""kill -9 at random moments and a full disk lose no finished work and leave nothing half written."""
+"""kill -9 at any moment, or a full disk, loses no finished work and leaves no half file."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from codbench.results.store import read_records
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits file sizes")
 
-# Imports once, then forks for each attempt, so that the faults fall in the work and not in start-up.
+# Imports once, then forks for each attempt, so that faults fall in the work, not in start-up.
 SERVER = """
 import json, os, resource, signal, sys, time
 import timm, torch._dynamo
@@ -145,11 +145,12 @@ def test_a_killed_leaderboard_leaves_whole_tables(attempt, suite):
     seconds = attempt("leaderboard", "--out", out)[1]
     for _ in range(6):
         for table in [*out.glob("*.md"), *out.glob("*.csv")]:
-            table.write_text("old")
+            table.unlink()
         attempt("leaderboard", "--out", out, kill_after=rng.uniform(0.1, 1) * seconds)
         left = {table: table.read_text() for table in [*out.glob("*.md"), *out.glob("*.csv")]}
         assert attempt("leaderboard", "--out", out)[0] == 0
-        assert left and all(text in ("old", table.read_text()) for table, text in left.items())
+        assert all(text == table.read_text() for table, text in left.items())
+        assert len(read_records(out / "records")) == 2
 
 
 def test_a_full_disk_is_an_error_and_the_run_goes_on_later(attempt, suite, cache, tmp_path):
