@@ -28,7 +28,9 @@ def check_loss(loss: Loss, host: Segmentor) -> None:
 
     twice, _ = _evaluate(loss, _doubled(outputs), _doubled(targets), "a batch of four")
     expected = value * (2 if loss.reduction == "sum" else 1)
-    fault = f'says reduction="{loss.reduction}", but gives {value:.4g} for a batch, {twice:.4g} for it twice'
+    fault = (
+        f'says reduction="{loss.reduction}", but a doubled batch takes {value:.4g} to {twice:.4g}'
+    )
     require(abs(twice - expected) <= 1e-3 * abs(expected) + 1e-6, loss, fault)
 
     if isinstance(loss, MapLoss):

@@ -25,6 +25,7 @@ SMALLER = {
     "HieraBackbone": dict(variant="hiera_tiny"),
     "AdaptedHieraBackbone": dict(variant="hiera_tiny"),
     "mmseg.UNet": dict(base_channels=16),
+    "mmseg.UPerHead": dict(channels=64),
 }
 
 
@@ -34,7 +35,7 @@ def all_configs():
 
 
 def shrink(config):
-    """`config` with small encoders and a small input. Its other parts stay as they are."""
+    """`config` with a small input, and the stand-ins above. All else stays as it is."""
     return _shrunk(config, 112 if "patch14" in json.dumps(config) else 96)
 
 
