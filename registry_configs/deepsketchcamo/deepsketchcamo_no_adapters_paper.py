@@ -1,0 +1,5 @@
+_base_ = "deepsketchcamo_paper.py"
+
+name = "DeepSketchCamo without adapters"
+model = dict(backbone=dict(adapters=False))
+stages = []

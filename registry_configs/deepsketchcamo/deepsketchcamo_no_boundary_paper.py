@@ -1,0 +1,4 @@
+_base_ = "deepsketchcamo_paper.py"
+
+name = "DeepSketchCamo without boundary refinement"
+model = dict(losses=dict(boundary=None))

@@ -1,0 +1,3 @@
+_base_ = "deepsketchcamo_paper.py"
+
+model = dict(prompt_encoder=dict(type="ScribbleEncoder"))

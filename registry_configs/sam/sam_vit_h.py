@@ -1,0 +1,4 @@
+_base_ = "sam_vit_b.py"
+
+name = "SAM ViT-H"
+model = dict(backbone=dict(variant="vit_h"))

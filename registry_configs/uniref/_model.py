@@ -1,0 +1,4 @@
+_base_ = "../sam/_drawn.py"
+
+name = "UniRef++"
+model = dict(neck=dict(type="UniFusion"), losses=dict(dice=dict(weight=0.5)))
