@@ -6,3 +6,4 @@ model = dict(
     backbone=dict(type="Sam2Backbone", variant="hiera_tiny"),
     prompt_encoder=dict(width=64, shrink=2, distance=True),
 )
+train_cfg = dict(max_epochs=20)
