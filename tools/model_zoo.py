@@ -113,7 +113,7 @@ def with_hollow_backbones(model: Model) -> Model:
 
 
 def pretrained_sources(model: Model) -> list[str]:
-    sources = []
+    sources: list[object] = []
     for part in model.modules():
         if isinstance(checkpoint := getattr(part, "checkpoint", None), SamCheckpoint):
             sources.append(checkpoint.pretrained and REPOSITORIES[checkpoint.variant])

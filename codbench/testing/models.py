@@ -48,7 +48,7 @@ def _check_training_step(model: Model) -> None:
 def _check_prediction(model: Model) -> None:
     image, mask = scene(2, IMAGE_SIZE, objects=2)
     encoded = model.encode(image)
-    prompts = [prompt_for(mask, kind) for kind in model.prompt_types] or [None]
+    prompts = [kind and prompt_for(mask, kind) for kind in model.prompt_types or (None,)]
     maps = [model.answer(encoded, prompt, MAP_SIZE) for prompt in [*prompts, prompts[0]]]
     fits = all(each.dtype == np.uint8 and each.shape == MAP_SIZE[::-1] for each in maps)
     require(fits, model, "must answer with a uint8 map of the size that is asked for")

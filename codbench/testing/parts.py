@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 
 from codbench import registry
 from codbench.errors import CodbenchError, suggest
-from codbench.models import Segmentor
+from codbench.models import Loss, Segmentor
 from codbench.models.mmseg_builder import registered
 from codbench.registry import PartRegistry
 from codbench.testing.data import check_target, check_transform
@@ -58,7 +58,7 @@ def check_part(part: str | Mapping[str, Any], **model: Any) -> None:
             check_transform(parts.build(spec))
         elif place == "loss":
             host = Segmentor(**find_host("losses", {"tried": spec}, model))
-            check_loss(host.losses["tried"], host)
+            check_loss(cast(Loss, host.losses["tried"]), host)
         else:
             _check_network_part(place, find_host(place, spec, model))
 
@@ -103,7 +103,8 @@ def _check_gradients(part: nn.Module, host: Segmentor) -> None:
 
 def _results(part: nn.Module, host: Segmentor, seeds: tuple[int, int]) -> list[Tensor]:
     """What `part` gives while its host runs on two scenes."""
-    batch, results = training_batch(host, seeds), []
+    batch = training_batch(host, seeds)
+    results: list[Tensor] = []
     objects = batch["prompts"] and [prompt.objects for prompt in batch["prompts"]]
     torch.manual_seed(0)  # for a part that samples
     with part.register_forward_hook(lambda _, __, result: results.extend(tensors_in(result))):

@@ -105,6 +105,12 @@ def test_heads_train_with_no_channel_count_in_the_config(head):
     assert model.head.net.conv_seg.weight.grad.any()
 
 
+@pytest.mark.parametrize("name", ["DDRNet", "PIDNet"])
+def test_a_backbone_that_gives_no_list_of_levels_is_refused(name):
+    with pytest.raises(Mismatch, match="not a list of feature maps"):
+        BACKBONES.build(dict(type=f"mmseg.{name}", channels=4), input_size=64)
+
+
 def test_a_config_builds_the_same_after_json_has_made_lists_of_its_tuples():
     config = dict(type="mmseg.JPU", mid_channels=4, dilations=(1, 2), start_level=1)
     stored = json.loads(json.dumps(config))

@@ -40,7 +40,7 @@ class MMSegBackbone(Backbone):
             self.levels = levels_of(features, input_size)
         except mmseg.MISFITS as error:
             raise Mismatch(
-                f"{self.label} does not work at an input_size of {input_size}: "
+                f"{self.label} does not fit, at an input_size of {input_size}: "
                 f"{mmseg.reason(error)}."
             ) from error
 
