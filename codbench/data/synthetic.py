@@ -59,7 +59,9 @@ def _blob(width: int, height: int, rng: np.random.Generator) -> np.ndarray:
     lobes = sum(rng.uniform(0, 0.5 / k) * np.cos(k * angles + rng.uniform(0, 7)) for k in (2, 3, 5))
     radii = rng.uniform(0.15, 0.28) * min(width, height) * (1 + lobes)
     centre = rng.uniform(0.25, 0.75, 2) * (width, height)
-    return (centre + (radii * [np.cos(angles), np.sin(angles)]).T).round().astype(np.int32)
+    return (
+        (centre + (radii * np.array([np.cos(angles), np.sin(angles)])).T).round().astype(np.int32)
+    )
 
 
 def _view(

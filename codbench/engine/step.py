@@ -55,12 +55,17 @@ class GlobalBatchStep(nn.Module):
     def _losses(self, batch: dict[str, Any], rows: slice) -> dict[str, Tensor]:
         """These rows' share of each loss of the global batch."""
         images = batch["images"][rows]
-        losses = (self.parallel or self.module)(
-            images,
-            {name: target[rows] for name, target in batch["targets"].items()},
-            batch["prompts"] and batch["prompts"][rows],
-            self.progress,
-        )
+        targets = {name: target[rows] for name, target in batch["targets"].items()}
+        prompts = batch["prompts"] and batch["prompts"][rows]
+        try:
+            losses = (self.parallel or self.module)(images, targets, prompts, self.progress)
+        except ValueError as error:
+            if "more than 1 value per channel" not in str(error):
+                raise
+            raise CodbenchError(
+                "This model's BatchNorm needs two images for each device and accumulation step. "
+                "Raise train_dataloader.batch_size, or set model.frozen_norm=True."
+            ) from error
         share = len(images) / batch["global_size"]
         summed = self.module.summed_losses
         return {name: loss if name in summed else share * loss for name, loss in losses.items()}

@@ -57,9 +57,8 @@ class Shapes:
             changes |= {"levels": tuple(changes["levels"]), "features_from": label(part)}
         if "prompt" in changes:
             changes["prompt_from"] = label(part)
-        return replace(
-            self, **changes | {"outputs": {**self.outputs, **changes.get("outputs", {})}}
-        )
+        changes["outputs"] = {**self.outputs, **changes.get("outputs", {})}
+        return replace(self, **changes)
 
     def coarsest(self, count: int, part: object) -> tuple[Level, ...]:
         """The last `count` levels, or a refusal when there are fewer."""
@@ -108,9 +107,8 @@ class Flow:
         """With new `features`, a new `prompt` or more `outputs`."""
         if "features" in changes:
             changes["features"] = tuple(changes["features"])
-        return replace(
-            self, **changes | {"outputs": {**self.outputs, **changes.get("outputs", {})}}
-        )
+        changes["outputs"] = {**self.outputs, **changes.get("outputs", {})}
+        return replace(self, **changes)
 
 
 def label(part: object) -> str:

@@ -110,7 +110,9 @@ class Segmentor(Model):
         objects, share = None, 1.0
         if self.prompt_types:
             # An empty prompt gives an empty mask without the network, so it teaches nothing.
-            objects = [self._objects(prompt) for prompt in prompts or [None]]
+            objects = (
+                [self._objects(prompt) for prompt in prompts] if prompts else [self._objects(None)]
+            )
             rows = [row for row, each in enumerate(objects) if each]
             if not rows:
                 nothing = 0 * next(each for each in self.parameters() if each.requires_grad).sum()

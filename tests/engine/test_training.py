@@ -155,6 +155,7 @@ def test_a_stage_starts_from_the_one_before(tiny_config, tmp_path):
         ("optim_wrapper.optimizer.type=AdamV", "Did you mean Adam"),
         ("optim_wrapper.optimizer.lr=1e30", "Training diverged"),
         ("optim_wrapper.optimizer.weightdecay=1", "Did you mean weight_decay"),
+        ("train_dataloader.accumulation=4", "needs two images"),
         ("model.losses=None", "no `losses`"),
         ("model.frozen=[backbone,head]", "no parameter to train"),
         ("train_pipeline.0.type=RandomFlop", "Did you mean RandomFlip"),

@@ -50,14 +50,15 @@ class TimmBackbone(Backbone):
                 drop_path_rate=drop_path_rate,
                 output_stride=output_stride,
             )
-            self.net: Any = timm.create_model(**self.options)
+            net: Any = timm.create_model(**self.options)
         except (RuntimeError, TypeError, AssertionError, IndexError) as error:
             raise CodbenchError(f"timm cannot build {name} as a backbone: {error}") from error
         if final_norm:
-            self.net.norm = True
+            net.norm = True
+        self.net = net
         self.mean, self.std = card.mean, card.std
         self.channels_last = getattr(self.net, "output_fmt", None) == "NHWC"
-        info = self.net.feature_info
+        info = net.feature_info
         self.levels = tuple(map(Level, info.channels(), info.reduction()))
         if len({level.stride for level in self.levels}) == 1 and card.fixed_input_size:
             check_input_size(self, input_size, self.levels[0].stride)
