@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from codbench.io.text import read_text
-from codbench.prompts.prompt import MAX_COORDINATE, MAX_OBJECTS, MAX_POINTS, MAX_STROKES
+from codbench.prompts.prompt import MAX_COORDINATE, MAX_OBJECTS, MAX_POINTS
 from codbench.results.documents import Strict, validating
 
 Status = Literal["draft", "accepted", "no-object", "skipped"]
@@ -15,12 +15,14 @@ Origin = Literal["human", "model-labelled"]
 Tool = Literal["sketch", "box", "point", "scribble", "background", "brush", "eraser"]
 FINISHED = ("accepted", "no-object")
 BRUSHES = ("brush", "eraser")
-MAX_BRUSH = 10_000
+MAX_BRUSH = 30_000  # pixels wide
+MAX_STROKES = 20_000  # on one object, with the brush's
+MAX_NAME = 100
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Points = Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=1, max_length=MAX_POINTS)]
 Seconds = Annotated[float, Field(ge=0)]
-Person = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Person = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
 
 
 class Stroke(Strict):

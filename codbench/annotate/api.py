@@ -42,7 +42,6 @@ class Opened(Strict):
     upcoming: list[str]
     counts: dict[str, int]
     size: tuple[int, int] | None = None
-    version: str | None = None
     annotation: Annotation | None = None
     problem: str | None = None
 
@@ -56,7 +55,7 @@ class Routes:
         places = [str(each.resolve()) for each in (workspace.folder, workspace.work_dir)]
         self.key = json_digest([places, workspace.time_limit])[:16]
 
-    def require_key(self, key: str) -> None:
+    async def require_key(self, key: str) -> None:
         """A tab may outlive its server, and the next one on this port may have another folder."""
         if key != self.key:
             raise CodbenchError("This page was opened for another folder or mode. Reload it.")
@@ -93,8 +92,7 @@ class Routes:
         found: dict[str, Any]
         try:
             photo = describe_photo(self.workspace.photo(name))
-            version = json_digest(photo.model_dump())[:16]
-            found = dict(size=photo.size, version=version, annotation=self.workspace.read(name))
+            found = dict(size=photo.size, annotation=self.workspace.read(name))
         except (CodbenchError, OSError) as error:
             found = dict(problem=str(error))
         if self.assistant:
@@ -126,7 +124,8 @@ class Routes:
     def export(self, kind: Format) -> dict[str, str]:
         label = self.workspace.name if kind == "prompts" else kind
         name = f"{label}-{datetime.now():%Y%m%d-%H%M%S}{'.json' * (kind == 'prompts')}"
-        return {"message": export(self.workspace, kind, self.workspace.work_dir / "exports" / name)}
+        out = self.workspace.work_dir.absolute() / "exports" / name
+        return {"message": export(self.workspace, kind, out)}
 
 
 def make_app(routes: Routes, token: str | None = None) -> FastAPI:

@@ -1,5 +1,6 @@
 """The model behind the page: it encodes images ahead, and answers strokes."""
 
+import gc
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -32,7 +33,8 @@ class Assistant:
         self._encoder = ThreadPoolExecutor(1)
         self._encodings: dict[tuple[Path, int], Future[Encoded]] = {}  # the last used comes last
         self._planning = threading.RLock()
-        self._answering = threading.Lock()
+        self._answerer = ThreadPoolExecutor(1)  # one thread, since torch warms up in each new one
+        gc.freeze()  # or a collection would walk all of torch's objects in the middle of a stroke
 
     def prepare(self, photos: Sequence[Path]) -> None:
         """Encode these in order, in place of any that still wait."""
@@ -49,8 +51,7 @@ class Assistant:
             return Answer()
         encoded = self._encoded(photo)
         size = InputFrame(min(MAP_SIDE, max(encoded.size)), "pad").content(encoded.size)
-        with self._answering:
-            prediction = self.predictor.answer(encoded, prompt, size)
+        prediction = self._answerer.submit(self.predictor.answer, encoded, prompt, size).result()
         outline = [line.tolist() for line in trace(prediction, encoded.size)]
         return Answer(outline=outline, model=self.model)
 

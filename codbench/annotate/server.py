@@ -7,6 +7,7 @@ import webbrowser
 from contextlib import suppress
 
 import codbench
+from codbench.annotate.annotation import MAX_NAME
 from codbench.annotate.assistant import Assistant
 from codbench.annotate.export import write_prompts
 from codbench.annotate.tracker import Tracker
@@ -37,6 +38,8 @@ def serve(
     open_browser: bool = False,
 ) -> None:
     """Serve the page until Ctrl-C. Blind mode then writes its prompt file."""
+    if not 0 < len(author.strip()) <= MAX_NAME:
+        raise CodbenchError(f"An author's name has 1 to {MAX_NAME} characters.")
     with workspace.claimed(), listen(host, port) as listener:
         assistant = None
         if not workspace.blind:

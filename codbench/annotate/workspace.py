@@ -10,6 +10,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 
 from codbench.annotate.annotation import FINISHED, Annotation, Origin, Work, read_annotation
+from codbench.annotate.masks import prompt_of
 from codbench.annotate.photos import describe_photo, same_picture
 from codbench.errors import CodbenchError, some
 from codbench.io.atomic import PARTIAL_SUFFIX, write_text
@@ -105,9 +106,10 @@ class Workspace:
             stored = self.read(name)
             if stored and stored.work == work:  # sent again, since the reply was lost
                 return stored
-            self._check_work(work, stored)
+            is_stale = stored is not None and stored.revision != revision
+            self._check_work(work, None if is_stale and not overwrite else stored)
             annotation = self._next_revision(name, work, author, stored)
-            if stored and stored.revision != revision:
+            if stored and is_stale:
                 loser = stored if overwrite else annotation
                 stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
                 _write(self.work_dir / "conflicts" / name / f"{stamp}.json", loser)
@@ -144,6 +146,8 @@ class Workspace:
         tools = {stroke.tool for each in work.objects for stroke in each.strokes}
         if tools - {self.blind} or any(each.answer for each in work.objects):
             raise CodbenchError(f"Blind mode collects {self.blind} prompts and nothing else.")
+        for labelled in work.objects:
+            prompt_of(labelled.strokes)  # past a prompt's limits, it could not be exported
         if stored and stored.status in FINISHED and stored.objects != work.objects:
             raise CodbenchError("A blind prompt cannot change once it is finished.")
 

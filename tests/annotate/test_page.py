@@ -178,6 +178,17 @@ def test_corrections_objects_and_undo(serve, visit, photos):
     check(0, 1, 0, 0)
 
 
+def test_a_tighter_loop_is_another_try_and_a_small_one_is_a_hole(serve, visit):
+    tab, centre = visit(serve()), np.array([48, 52])
+    for scale in (1.2, 1, 0.3):
+        tab.draw(centre + scale * (LOOP - centre))
+    assert tab.painted([(17, 18), (30, 30), centre]) == [False, True, False]
+    for key in ("e", "Enter"):
+        tab.press(key)
+    tab.shows(name="b")
+    expect(tab.page.locator("[data-tool=sketch]")).to_have_attribute("aria-pressed", "true")
+
+
 def test_no_object_skip_and_review(serve, visit, photos):
     tab = visit(serve())
     tab.press("Enter")
@@ -252,7 +263,8 @@ def test_a_finger_and_a_pen_draw_and_two_fingers_zoom(serve, visit, photos):
 
 
 def test_blind_mode_shows_no_mask_and_keeps_the_time(serve, visit, photos):
-    tab = visit(serve(blind="sketch", time_limit=30))
+    tab = visit(serve(blind="sketch", time_limit=30), name="")  # a name may tell the species
+    tab.shows(number="#1")
     tab.page.evaluate("window.now = 0; performance.now = () => window.now; null")
 
     def wait(seconds):
@@ -266,10 +278,10 @@ def test_blind_mode_shows_no_mask_and_keeps_the_time(serve, visit, photos):
     assert tab.painted([(50, 50)]) == [False]
     wait(17)
     tab.press("Enter")
-    tab.shows(name="b")
+    tab.shows(number="#2")
     tab.draw(FAR_LOOP)
     wait(45)
-    tab.shows(name="c")
+    tab.shows(number="#3")
     expect(tab.page.locator("#cover")).to_be_visible()
     tab.page.get_by_label("Export").select_option("Prompt file")
     expect(tab.page.get_by_role("alert")).to_contain_text("Wrote 2 of 3 images")

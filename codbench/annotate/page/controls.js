@@ -31,8 +31,7 @@ function onKey(event, actions) {
   const isBracket = ["[", "]"].includes(key); // many keyboards type these with AltGr
   const isHistory = ["z", "y"].includes(key) && !event.altKey;
   if ((event.ctrlKey || event.metaKey || event.altKey) && !isBracket && !isHistory) return false;
-  let id = key === "z" && event.shiftKey ? "redo" : BUTTONS[key];
-  if (key === "enter" && !$("cover").hidden && !$("start").hidden) id = "start";
+  const id = key === "z" && event.shiftKey ? "redo" : BUTTONS[key];
   const tool = toolButtons.find((button) => !button.hidden && button.lastChild.textContent.toLowerCase() === key);
   if (id) {
     if (!event.repeat || MAY_REPEAT.includes(id)) $(id).click();

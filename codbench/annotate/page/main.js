@@ -5,7 +5,7 @@ import { Clock } from "./clock.js";
 import { bindControls } from "./controls.js";
 import { paintInk, paintMasks } from "./paint.js";
 import { $, cover, notify, setUp, showCounts, showSheet, showTool } from "./panels.js";
-import { BRUSHES, hasMask } from "./shapes.js";
+import { BRUSHES, CORRECTIONS, hasMask } from "./shapes.js";
 import { Sheet } from "./sheet.js";
 import { Stage } from "./stage.js";
 
@@ -26,9 +26,9 @@ const settings = await connect().catch((error) => {
 const { blind } = settings;
 const clock = new Clock(settings.timeLimit);
 const visited = new Map();
-const photos = new Map(); // the open one and the next, by address
+const photos = new Map(); // the next one, loaded ahead
 const stale = new Set(); // the canvases to paint at the next frame
-let opened, sheet, tool, strokeBegan;
+let opened, sheet, tool, firstTool, strokeBegan;
 let [moving, hidden] = [false, false];
 
 const author = () => $("author").value.trim() || settings.author;
@@ -46,6 +46,7 @@ const stage = new Stage($("stage"), {
     sheet.secondsToFirstStroke ??= strokeBegan;
     sheet.seconds = clock.seconds;
     hidden = false;
+    if (!sheet.objects.length && !CORRECTIONS.includes(stroke.tool)) firstTool = stroke.tool;
     notify(null);
     sheet.addStroke(stroke);
   },
@@ -90,6 +91,7 @@ function paint() {
 let painted = [];
 function refresh() {
   showSheet(sheet, { editable: editable(), reviewing: reviewing(), model: settings.model });
+  showTool(tool, Boolean(sheet?.objects[sheet.selected]?.answer));
   $("hide").ariaPressed = hidden;
   if (sheet?.failure && sheet.failure.status !== 409) notify(sheet.failure.message);
   const showing = [hidden, sheet, ...(sheet?.objects.flatMap((object) => [object, object.answer]) ?? [])];
@@ -110,21 +112,24 @@ async function open(name) {
   const found = await call("open", { name, within: $("pass").value });
   const photo = found.problem ? new Image() : loadPhoto(name);
   photos.clear();
-  if (!found.problem) await loaded(photo);
+  if (!found.problem) await loaded(photo, found.size);
   clock.stop();
   const isSameImage = opened?.name === name;
   opened = found;
   sheet = found.problem ? null : sheetFor(found);
   $("photo").replaceWith(Object.assign(photo, { id: "photo" }));
-  $("name").textContent = $("name").title = name;
+  // A name such as COD10K-CAM-1-Aquatic-3-Crab-55 would tell what to look for.
+  $("name").textContent = $("name").title = blind ? "" : name;
   $("number").textContent = `#${found.number}`;
-  history.replaceState(null, "", `#${new URLSearchParams({ image: name, pass: $("pass").value })}`);
+  history.replaceState(null, "", `#${new URLSearchParams({ ...(!blind && { image: name }), pass: $("pass").value })}`);
   showCounts(found.counts);
   cover(found.problem);
+  notify(null);
   hidden = false;
   clock.reset(sheet?.seconds ?? 0);
   if (sheet) {
     if (!isSameImage) stage.fit(found.size);
+    if (!sheet.objects.length) tool = firstTool; // not the eraser that the last image ended with
     stale.add("view").add("masks");
     paint();
     if (!blind) clock.start();
@@ -135,12 +140,11 @@ async function open(name) {
   refresh();
 }
 
-function loaded(photo) {
-  return new Promise((resolve, reject) => {
-    photo.onerror = () => reject(new Error("The browser could not load the image. Try again."));
-    photo.onload = resolve;
-    if (photo.complete) (photo.naturalWidth ? photo.onload : photo.onerror)();
-  });
+async function loaded(photo, [width, height]) {
+  if (!photo.complete) await new Promise((resume) => (photo.onload = photo.onerror = resume));
+  if (photo.naturalWidth !== width || photo.naturalHeight !== height) {
+    throw new Error("The browser could not load the image as it is on disk. Reload the page.");
+  }
 }
 
 function sheetFor(found) {
@@ -178,21 +182,23 @@ async function advance() {
 }
 
 async function finish(status, { automatic = false } = {}) {
-  notify(null);
   if (sheet) {
     const approves = reviewing() && status !== "skipped";
     const reviewer = approves ? author() : status === sheet.state.status ? sheet.state.reviewer : null;
     if (blind) clock.stop();
+    if (blind && status === "skipped") coverBlind();
     sheet.seconds = clock.seconds;
     if (status !== sheet.state.status || reviewer !== sheet.state.reviewer) sheet.change({ status, reviewer });
     if (!(await sheet.settled())) return;
   }
+  const left = opened;
   await advance();
-  if (blind && !automatic) start(); // after the time ran out, the next image waits for the user
+  if (blind && !automatic && opened !== left) start(); // after the time ran out, the next image waits for the user
 }
 
 async function accept() {
   if (!sheet) return advance();
+  if (!$("cover").hidden) return start();
   if (sheet.state.status === "no-object") return finish("no-object");
   await sheet.ask();
   if (!sheet.objects.length) throw new Error('Draw the object first, or choose "No object".');
@@ -207,7 +213,7 @@ function coverBlind() {
 }
 
 function start() {
-  if (!sheet || sheet.finished || sheet.state.status === "skipped" && $("cover").hidden) return;
+  if (!sheet || sheet.finished) return;
   cover(null);
   clock.start();
   refresh();
@@ -232,7 +238,8 @@ function tick() {
     pause();
     sheet.change({ status: sheet.objects.length ? "accepted" : "no-object" });
     cover(null);
-    leave(() => finish(sheet.state.status, { automatic: true }).then(() => notify("The time ran out. Your marks were kept.")));
+    const message = `The time ran out. ${sheet.objects.length ? "Your marks were kept." : 'It counts as "No object".'}`;
+    leave(() => finish(sheet.state.status, { automatic: true }).then(() => notify(message)));
   } else if (clock.seconds - sheet.seconds >= SECONDS_BETWEEN_BLIND_SAVES) {
     sheet.seconds = clock.seconds;
     sheet.save();
@@ -240,11 +247,11 @@ function tick() {
 }
 
 function chooseTool(chosen) {
-  showTool((tool = chosen));
-  repaint("ink");
+  tool = chosen;
+  refresh();
 }
 
-/** An action on the sheet, which waits for no one: not while a stroke or a move is under way. */
+/** An action on the sheet. It is ignored while a stroke or a move is under way. */
 const edit = (action) => (argument) => {
   if (editable() && !stage.stroke) action(argument);
   refresh();
@@ -299,7 +306,7 @@ document.addEventListener("visibilitychange", () => (document.hidden ? pause() :
 
 setUp(settings);
 $("author").value = localStorage.getItem(`author ${settings.author}`) ?? settings.author;
-chooseTool(settings.tools.includes("sketch") ? "sketch" : settings.tools[0]);
+chooseTool((firstTool = settings.tools.includes("sketch") ? "sketch" : settings.tools[0]));
 if (blind) setInterval(tick, TICK_MS);
 const wanted = new URLSearchParams(location.hash.slice(1));
 if (Object.hasOwn(PASS_DONE, wanted.get("pass"))) $("pass").value = wanted.get("pass");

@@ -72,7 +72,7 @@ export function paintMasks(canvas, stage, sheet) {
     whole.fillStyle = whole.strokeStyle = colourOf(index);
     fillObject(whole, outline, strokes, 0);
     fillObject(inside, outline, strokes, EDGE / stage.zoom);
-    Object.assign(whole, { globalCompositeOperation: "destination-out", globalAlpha: 0.75 });
+    Object.assign(whole, { globalCompositeOperation: "destination-out", globalAlpha: 0.84 });
     overlay(whole, inside.canvas, box);
     overlay(context, whole.canvas, box);
   });
@@ -93,7 +93,13 @@ function drawStroke(context, { tool, points, width }, zoom) {
 export function paintInk(canvas, stage, objects, brushWidth) {
   const context = blank(canvas, stage);
   const marks = objects.flatMap((object) => object.strokes).filter((each) => !BRUSHES.includes(each.tool));
-  for (const stroke of stage.stroke ? [...marks, stage.stroke] : marks) drawStroke(context, stroke, stage.zoom);
+  for (const stroke of marks) {
+    // An outline that has its mask fades, so that the eye can check the mask's edge.
+    context.globalAlpha = ["sketch", "box"].includes(stroke.tool) && objects.every((each) => each.answer) ? 0.5 : 1;
+    drawStroke(context, stroke, stage.zoom);
+  }
+  context.globalAlpha = 1;
+  if (stage.stroke) drawStroke(context, stage.stroke, stage.zoom);
   if (brushWidth && stage.hover) {
     context.arc(...stage.inImage(stage.hover), brushWidth / stage.zoom / 2, 0, 2 * Math.PI);
     Object.assign(context, { strokeStyle: "#000", lineWidth: 3 / stage.zoom }).stroke();

@@ -6,6 +6,7 @@ import { BRUSHES } from "./shapes.js";
 const NOTICE_MS = 5000;
 const STATUS = { draft: "Not accepted yet", accepted: "Accepted", "no-object": "No object", skipped: "Skipped" };
 const EXPORTS = { folder: "Training folder", coco: "COCO JSON", labelme: "labelme JSON" };
+const HOW_TO_CORRECT = "Not right? Draw it again, mark the background, or use the brush.";
 let noticeTimer;
 
 export const $ = (id) => document.getElementById(id);
@@ -39,10 +40,11 @@ export function showCounts(counts) {
   $("counts").textContent = `${done} of ${total} done${others.join("")}`;
 }
 
-export function showTool(tool) {
+export function showTool(tool, hasMask) {
   for (const button of toolButtons) button.ariaPressed = button.dataset.tool === tool;
-  $("hint").textContent = toolButtons.find((button) => button.dataset.tool === tool).title;
-  $("widths").hidden = !BRUSHES.includes(tool);
+  const { title } = toolButtons.find((button) => button.dataset.tool === tool);
+  $("hint").textContent = hasMask && ["sketch", "box"].includes(tool) ? HOW_TO_CORRECT : title;
+  $("width").disabled = !BRUSHES.includes(tool);
 }
 
 export function showSheet(sheet, { editable, reviewing, model }) {
@@ -68,6 +70,7 @@ export function showSheet(sheet, { editable, reviewing, model }) {
   $("credit").textContent = credits.filter(Boolean).join(" with ");
   const busy = sheet?.asking ? "Thinking…" : sheet?.saving ? "Saving…" : sheet?.revision ? "Saved" : "";
   $("saving").textContent = sheet?.failure ? "Not saved" : busy;
+  $("stage").classList.toggle("waiting", Boolean(sheet?.asking));
   $("saving").className = sheet?.failure ? "failing" : "";
 }
 

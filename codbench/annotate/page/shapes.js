@@ -2,6 +2,8 @@
 // from the model's answer arriving.
 
 export const BRUSHES = ["brush", "eraser"];
+export const CORRECTIONS = ["background", ...BRUSHES];
+const LEAST_OVERLAP = 0.55; // IoU of two loops' boxes
 
 /** [left, top, right, bottom] */
 export function bounds(points, margin = 0) {
@@ -26,9 +28,28 @@ export function isApart(stroke, object) {
   return drawn[0] > known[2] || drawn[2] < known[0] || drawn[1] > known[3] || drawn[3] < known[1];
 }
 
-/** The object with one more stroke. A box replaces the last one. Brushes leave the answer as it is. */
+function area([left, top, right, bottom]) {
+  return Math.max(0, right - left) * Math.max(0, bottom - top);
+}
+
+function isLoop({ points }) {
+  const [left, top, right, bottom] = bounds(points);
+  const gap = Math.hypot(points[0][0] - points.at(-1)[0], points[0][1] - points.at(-1)[1]);
+  return gap < 0.3 * Math.hypot(right - left, bottom - top);
+}
+
+/** A second box, or a second loop much like the first, is another try. As a hole it would leave a thin ring. */
+function replaces(stroke, earlier) {
+  if (stroke.tool !== earlier.tool) return false;
+  if (stroke.tool !== "sketch") return stroke.tool === "box";
+  const [a, b] = [bounds(stroke.points), bounds(earlier.points)];
+  const shared = area(a.map((value, side) => (side < 2 ? Math.max : Math.min)(value, b[side])));
+  return isLoop(stroke) && isLoop(earlier) && shared > LEAST_OVERLAP * (area(a) + area(b) - shared);
+}
+
+/** The object with one more stroke. Brushes leave the model's answer as it is. */
 export function withStroke(object, stroke) {
-  const kept = (object?.strokes ?? []).filter((each) => stroke.tool !== "box" || each.tool !== "box");
+  const kept = (object?.strokes ?? []).filter((earlier) => !replaces(stroke, earlier));
   return { strokes: [...kept, stroke], answer: BRUSHES.includes(stroke.tool) ? (object?.answer ?? null) : null };
 }
 

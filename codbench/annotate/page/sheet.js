@@ -4,6 +4,9 @@ import { call } from "./api.js";
 import { isApart, withStroke } from "./shapes.js";
 
 const RETRY_MS = 1000;
+const PATIENCE_MS = 150; // a quick answer is saved together with its stroke
+
+const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 export class Sheet {
   /** `page` gives: blind, author(), changed(), saved(reply), warn(error), chooseVersion(), reopen(). */
@@ -77,7 +80,6 @@ export class Sheet {
 
   enter(state) {
     this.state = state;
-    // The strokes are saved without waiting for the model, which may still be encoding.
     this.ask();
     this.save();
   }
@@ -114,6 +116,7 @@ export class Sheet {
 
   async saveUntilCurrent() {
     let overwrite = false;
+    await Promise.race([this.asking, sleep(PATIENCE_MS)]); // the model may still be encoding
     while (this.unsaved) {
       this.unsaved = false;
       const times = { seconds: this.seconds, seconds_to_first_stroke: this.secondsToFirstStroke };
@@ -129,7 +132,7 @@ export class Sheet {
         this.failure = error;
         this.page.changed();
         if (error.status !== 409) {
-          await new Promise((resume) => setTimeout(resume, RETRY_MS));
+          await sleep(RETRY_MS);
         } else if (!(overwrite = (await this.page.chooseVersion()) === "mine")) {
           this.unsaved = false;
           return this.page.reopen();

@@ -54,6 +54,8 @@ class LabelFromSketches:
 
     def __call__(self, run: "SuiteRun") -> str:
         if run.dry_run:
+            if self.trains:
+                load_config(self.model)  # a wrong name shows now
             return f"{self.model}: {'train, then ' * self.trains}label {self.dataset} from sketches"
         split, folder = find_split(self.dataset, run.root), run.out / FOLDER / self.folder
         sketches = open_prompts(self.prompts, split.pairs, "sketch")
