@@ -49,7 +49,7 @@ class ModelUsed(Strict):
 class Answer(Strict):
     """A model's mask for one object, as closed lines. Those around holes run the other way."""
 
-    outline: list[Points] = Field([])
+    outline: list[Points]
     model: ModelUsed | None = None
 
 

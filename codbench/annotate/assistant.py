@@ -48,7 +48,7 @@ class Assistant:
     def answer(self, photo: Path, strokes: Sequence[Stroke]) -> Answer:
         prompt = Prompt((prompt_of(strokes),))
         if not prompt.objects:
-            return Answer()
+            return Answer(outline=[])
         encoded = self._encoded(photo)
         size = InputFrame(min(MAP_SIDE, max(encoded.size)), "pad").content(encoded.size)
         prediction = self._answerer.submit(self.predictor.answer, encoded, prompt, size).result()

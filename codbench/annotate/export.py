@@ -88,7 +88,7 @@ def export(workspace: Workspace, kind: str, out: Path) -> str:
 
 
 def write_prompts(workspace: Workspace, out: Path) -> str:
-    """ "No object" gives an empty prompt: to leave out what nobody found would flatter a model."""
+    """An image with no object gets an empty prompt: leaving it out would flatter every model."""
     finished, images = Finished(workspace), {}
     for name, _, annotation in finished:
         prompt = Prompt(tuple(prompt_of(each.strokes) for each in annotation.objects))
@@ -136,7 +136,7 @@ def _labelme(finished: Labelled, out: Path) -> None:
             for number, labelled in enumerate(annotation.objects, 1)
             for shape in labelme_shapes(object_mask(labelled, size))
         ]
-        content = {
+        content: dict[str, object] = {
             "version": "5.4.0",
             "flags": {},
             "shapes": shapes,

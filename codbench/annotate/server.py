@@ -46,10 +46,11 @@ def serve(
             say(f"Loading {model}")
             assistant = Assistant(codbench.load(model, device))
         tracker = Tracker(workspace)
-        token = token_for(listener.getsockname()[0])
+        host, port = listener.getsockname()[:2]
+        token = token_for(host)
         app = make_app(Routes(workspace, tracker, assistant, author), token)
-        address = address_of(*listener.getsockname()[:2], token)
-        say(f"{len(tracker.names)} images. The work is saved in {workspace.work_dir}")
+        address = address_of(host, port, token)
+        say(f"Images: {len(tracker.names)}. The work is saved in {workspace.work_dir}")
         print(f"Open {address} (Ctrl-C stops the server)", flush=True)
         if open_browser:
             webbrowser.open(address)

@@ -69,7 +69,7 @@ class Tracker:
         with os.scandir(self._workspace.annotations) as entries:
             for entry in entries:
                 if (name := entry.name.removesuffix(".json")) in self.stages:
-                    version, stage = self._known.get(name, (None, None))
+                    version, stage = self._known.get(name, ("", ""))
                     if version == _version(entry.stat()):
                         self.stages[name] = stage
                     else:

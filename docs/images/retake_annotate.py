@@ -12,14 +12,19 @@ from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 from skimage.data import chelsea
 
-LOOPS = [(315, 135, 30, 30), (263, 243, 40, 32), (170, 115, 46, 40)]  # centre x, y, and radii
+TURN = np.linspace(0.4, 6.9, 50)[:, None]
+WOBBLE = 1 + 0.08 * np.sin(3 * TURN) + 0.01 * TURN
+STROKES = [
+    ("Box", [(292, 108), (344, 163)]),
+    ("Box", [(228, 222), (294, 268)]),
+    ("Sketch", (172, 116) + (38, 31) * WOBBLE * np.hstack([np.cos(TURN), np.sin(TURN)])),
+]
 
 
-def sketch(page: Page, x: float, y: float, across: float, down: float) -> None:
-    box, turn = page.locator("#photo").bounding_box(), np.linspace(0.4, 6.9, 50)
-    wobble = 1 + 0.06 * np.sin(3 * turn) + 0.01 * turn
-    loop = np.column_stack([x + across * wobble * np.cos(turn), y + down * wobble * np.sin(turn)])
-    places = loop * box["width"] / chelsea().shape[1] + (box["x"], box["y"])
+def draw(page: Page, tool: str, points: np.ndarray) -> None:
+    page.locator("#tools").get_by_text(tool).click()
+    box = page.locator("#photo").bounding_box()
+    places = np.array(points) * box["width"] / chelsea().shape[1] + (box["x"], box["y"])
     page.mouse.move(*places[0])
     page.mouse.down()
     for place in places:
@@ -40,8 +45,8 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
             page = browser.new_page(viewport={"width": 1180, "height": 740})
             page.goto(re.search(r"http://\S+", server.stdout.readline())[0])
             page.get_by_text("Object 1: draw it").wait_for()
-            for each in LOOPS:
-                sketch(page, *each)
+            for each in STROKES:
+                draw(page, *each)
             page.screenshot(path=Path(__file__).with_name("annotate.jpg"), quality=88)
         finally:
             server.terminate()
