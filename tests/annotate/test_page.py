@@ -20,6 +20,7 @@ expect = playwright.expect
 SIZE = (160, 120)
 LOOP = [(20, 20), (70, 24), (80, 70), (40, 90), (18, 60), (20, 24)]
 FAR_LOOP = [(120, 20), (150, 20), (150, 50), (120, 50), (120, 22)]
+STOP_THE_CLOCK = "window.now = 0; performance.now = () => window.now; null"
 
 
 @pytest.fixture(scope="module")
@@ -265,7 +266,7 @@ def test_a_finger_and_a_pen_draw_and_two_fingers_zoom(serve, visit, photos):
 def test_blind_mode_shows_no_mask_and_keeps_the_time(serve, visit, photos):
     tab = visit(serve(blind="sketch", time_limit=30), name="")  # a name may tell the species
     tab.shows(number="#1")
-    tab.page.evaluate("window.now = 0; performance.now = () => window.now; null")
+    tab.page.evaluate(STOP_THE_CLOCK)
 
     def wait(seconds):
         tab.page.evaluate(f"window.now += {seconds * 1000}")
@@ -273,19 +274,25 @@ def test_blind_mode_shows_no_mask_and_keeps_the_time(serve, visit, photos):
     expect(tab.page.locator("#cover")).to_be_visible()
     wait(100)  # the clock has not started
     tab.press("Enter")
+    tab.draw([(-3, 10), (-2, 40), (-3, 70)], saved=False)  # beside the image: no mark
     wait(4)
     tab.draw(LOOP)
     assert tab.painted([(50, 50)]) == [False]
     wait(17)
     tab.press("Enter")
     tab.shows(number="#2")
+    wait(10)
     tab.draw(FAR_LOOP)
-    wait(45)
+    tab.page.reload()
+    tab.shows(number="#2", clock="20 s left")
+    tab.page.evaluate(STOP_THE_CLOCK)
+    tab.press("Enter")
+    wait(25)
     tab.shows(number="#3")
     expect(tab.page.locator("#cover")).to_be_visible()
     tab.page.get_by_label("Export").select_option("Prompt file")
     expect(tab.page.get_by_role("alert")).to_contain_text("Wrote 2 of 3 images")
     images = read_prompts(next(photos.glob("codbench-blind-sketch/exports/*.json"))).images
     times = [(each.seconds_to_first_stroke, each.seconds) for each in images.values()]
-    assert times == [(4, 21), (0, 30)]
+    assert times == [(4, 21), (10, 30)]
     assert np.allclose(images["a"].prompt.objects[0].sketch[0], LOOP, atol=0.02)

@@ -181,6 +181,12 @@ def test_mistakes_on_the_command_line(cli, photos):
     assert "no finished" in cli("export-labels", photos, photos.parent / "out", status=1).err
 
 
+def test_a_model_that_takes_no_prompt_is_refused(fill, monkeypatch):
+    monkeypatch.setattr(fill.model, "prompt_types", ())
+    with pytest.raises(CodbenchError, match="takes no prompt"):
+        Assistant(fill)
+
+
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     monkeypatch.delitem(sys.modules, "codbench.annotate.server", raising=False)

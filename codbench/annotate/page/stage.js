@@ -1,6 +1,6 @@
 // Zooming, panning, and turning a mouse, a pen or a finger into strokes in the image's own pixels.
 
-import { BRUSHES } from "./shapes.js";
+import { BRUSHES, bounds } from "./shapes.js";
 
 const LARGEST_ZOOM = 32;
 const LEAST_DRAG = 4; // screen pixels; anything shorter is a click
@@ -132,7 +132,9 @@ export class Stage {
     this.stroke = null;
     this.pointers.clear();
     if (!this.dragged && !stroke.width) stroke.points.length = 1;
-    if (keep && (this.dragged || !["sketch", "box"].includes(stroke.tool))) this.page.drew(stroke);
+    const [left, top, right, bottom] = bounds(stroke.points, 0.5 + (stroke.width ?? 0) / 2);
+    const touchesImage = right >= 0 && bottom >= 0 && left <= this.size[0] - 1 && top <= this.size[1] - 1;
+    if (keep && touchesImage && (this.dragged || !["sketch", "box"].includes(stroke.tool))) this.page.drew(stroke);
     this.page.inked();
   }
 }
