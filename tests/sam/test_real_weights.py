@@ -69,7 +69,7 @@ def test_logits_are_those_of_transformers(name, repository, kind, scene):
 )
 def test_a_click_in_the_corner_of_a_narrow_image_lands_there(at_512, scene, size, centre, radii):
     image, mask = scene(size, centre, radii)
-    image[scene(size, np.subtract(1, centre), radii)[1]] = image[mask].mean(0)  # a decoy
+    image[scene(size, np.subtract(1, centre), radii)[1]] = (40, 60, 220)  # a decoy
     prediction = at_512.predict(image, Prompt.of(point=[np.multiply(centre, size)]))
     assert overlap(prediction, mask) > 0.8
 

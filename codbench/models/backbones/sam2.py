@@ -1,6 +1,6 @@
 """SAM 2.1's image encoder: the Hiera trunk alone, or with the pyramid that its decoder reads."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -33,7 +33,7 @@ class HieraBackbone(Backbone):
         super().__init__()
         self.checkpoint = SamCheckpoint.among(VARIANTS, variant, pretrained)
         check_input_size(self, input_size, 32)
-        self.trunk: Any = timm.create_model(f"sam2_{variant}", weight_init="skip")
+        self.trunk = cast(Any, timm.create_model(f"sam2_{variant}", weight_init="skip"))
         del self.trunk.head
         ends = [self.trunk.blocks[index] for index in self.trunk.stage_ends]
         self.levels = tuple(Level(end.dim_out, 4 * 2**stage) for stage, end in enumerate(ends))

@@ -41,10 +41,10 @@ class SamHead(Head):
         self.level = strides.index(STRIDE)
         prompt = given.prompt or PromptShape()
         self.fit_image = _fitting(given.levels[self.level].channels)
-        self.fit_tokens = nn.Identity()
+        self.fit_tokens: nn.Module = nn.Identity()
         if prompt.token_width not in (None, WIDTH):
             self.fit_tokens = nn.Linear(prompt.token_width, WIDTH)
-        self.fit_dense = _fitting(prompt.dense.channels) if prompt.dense else None
+        self.fit_dense = _fitting(prompt.dense.channels if prompt.dense else WIDTH)
         self.no_mask = None if prompt.dense else nn.Embedding(1, WIDTH)
 
         self.positions = FourierPositions()
@@ -52,6 +52,10 @@ class SamHead(Head):
         self.decoder = MaskDecoder(transformer_dim=WIDTH, transformer=transformer)
         if self.checkpoint.is_sam2:
             self.decoder.obj_score_token = nn.Embedding(1, WIDTH)
+        else:  # as in transformers; segment-anything's 1e-5 moves the logits by about 0.02
+            for norm in transformer.layers.modules():
+                if isinstance(norm, nn.LayerNorm):
+                    norm.eps = 1e-6
         # No loss reaches the other masks or the ratings; softmax cancels a key's bias.
         self.decoder.output_hypernetworks_mlps[1:].requires_grad_(False)
         self.decoder.iou_prediction_head.requires_grad_(False)

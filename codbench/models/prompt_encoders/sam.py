@@ -134,4 +134,4 @@ def _relative_distance(marks: ObjectPrompt, size: Size) -> np.ndarray:
     if not marks.sketch:
         return np.zeros(size[::-1], np.float32)
     region = paint(marks, size)
-    return signed_distance(region) / np.float32(max(np.count_nonzero(region), 1) ** 0.5)
+    return signed_distance(region) / np.float32(max(int(np.count_nonzero(region)), 1) ** 0.5)
