@@ -1,3 +1,3 @@
 _base_ = "deepsketchcamo_cpu.py"
 
-model = dict(prompt_encoder={**_base_.model.prompt_encoder, "type": "BoxEncoder"})
+model = dict(prompt_encoder=dict(type="BoxEncoder"))

@@ -7,7 +7,7 @@ model = dict(
     backbone=dict(type="Sam2Backbone", variant="hiera_tiny"),
     # With SAM's own reading of the marks as hints, training starts from sam2-tiny's masks.
     prompt_encoder=dict(
-        width=64, shrink=2, distance=True, hints=dict(type="SamPromptEncoder", prior=35)
+        width=64, shrink=2, distance=True, hints=dict(type="SamPromptEncoder", prior=50)
     ),
     neck=dict(heads=2, head_width=32, dropout=0.0),
     head=dict(sharpness=1.5),

@@ -1,3 +1,3 @@
 _base_ = "deepsketchcamo_paper.py"
 
-model = dict(prompt_encoder={**_base_.model.prompt_encoder, "type": "ScribbleEncoder"})
+model = dict(prompt_encoder=dict(type="ScribbleEncoder"))

@@ -4,7 +4,7 @@ model = dict(
     type="Segmentor",
     input_size=512,
     backbone=dict(type="Sam2Backbone", variant="hiera_tiny"),
-    prompt_encoder=dict(type="SamPromptEncoder", prior=35),
+    prompt_encoder=dict(type="SamPromptEncoder", prior=50),
     head=dict(type="SamHead", sharpness=1.5),
     frozen=["backbone", "prompt_encoder", "head"],
 )

@@ -33,6 +33,7 @@ MOST_CLICKS = 32  # on the object, and as many on the background
 CLICKS_PER_STROKE = 4
 MASK_SLOPE, MASK_LIMIT = 30, 3
 PRIOR_LIMIT = 30
+PRIOR_INSIDE = 0.4  # as a share of the prior outside: an outline tends to enclose too much
 
 
 @PROMPT_ENCODERS.register_module()
@@ -43,8 +44,9 @@ class SamPromptEncoder(PromptEncoder):
 
     Args:
         prompt_types: the types that it accepts, alone or together on one object.
-        prior: the logits to add to the mask per unit of that distance. Unless it is 0, the mask
-            also keeps off background marks, which SAM alone often overrules.
+        prior: the logits to take off the mask per unit of distance outside the sketch; inside,
+            fewer are added. Unless it is 0, the mask also keeps off background marks, which
+            SAM alone may overrule.
         pretrained: True for the backbone's checkpoint (ViT-B's behind any other backbone).
     """
 
@@ -86,7 +88,8 @@ class SamPromptEncoder(PromptEncoder):
             masks = self.net.mask_downscaling((MASK_SLOPE * masks).clamp(-MASK_LIMIT, MASK_LIMIT))
             dense = masks.where(tokens.new_tensor(sketched).bool().view(-1, 1, 1, 1), dense)
         if self.prior:
-            priors = np.clip(self.prior * distances, -PRIOR_LIMIT, PRIOR_LIMIT)
+            priors = self.prior * np.minimum(distances, PRIOR_INSIDE * distances)
+            priors = priors.clip(-PRIOR_LIMIT, PRIOR_LIMIT)
             for prior, marks in zip(priors[:, 0], halved, strict=True):
                 prior[draw_marks(marks, size, background=True) > 0] = -PRIOR_LIMIT
             maps[PRIOR] = torch.from_numpy(priors).to(tokens.device)
