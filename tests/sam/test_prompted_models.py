@@ -101,6 +101,21 @@ def test_the_full_graph_overfits(small, scene):
         assert (found & mask).sum() / (found | mask).sum() > 0.9
 
 
+@pytest.mark.slow
+def test_the_paper_schedule_trains_the_adapters_and_then_the_encoder(cli, tmp_path):
+    options = ["model.input_size=32", "model.backbone.size=[32,4,2]", "data.train=synthetic-train"]
+    options += [f"model.{part}.pretrained=False" for part in ("backbone", "prompt_encoder")]
+    options += ["stages.0.train_cfg.max_epochs=1", "train_cfg.max_iters=2"]
+    options += ["train_dataloader.batch_size=4", "train_dataloader.num_workers=0"]
+    cli("train", "deepsketchcamo-paper", "--work-dir", tmp_path, "--cfg-options", *options)
+    first, last = (codbench.load(folder).model for folder in (tmp_path / "stage-1", tmp_path))
+    assert (first.prompt_types, last.prompt_types) == ((), ("sketch",))
+    # From a random start the position table is zero until it trains.
+    assert not first.backbone.encoder.pos_embed.any() and last.backbone.encoder.pos_embed.any()
+    before, after = (model.backbone.adapters.up.bias for model in (first, last))
+    assert before.abs().max() > 100 * (after - before).abs().max() > 0
+
+
 def test_the_first_stage_is_sam_adapter():
     first, second = stages_of(load_config("deepsketchcamo-paper"))
     adapter = load_config("sam-adapter-paper")
