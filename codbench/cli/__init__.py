@@ -1,5 +1,7 @@
 """The `codbench` command. Modules here parse arguments, and import the work only when called."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -30,6 +32,9 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. A user's mistake gives one message and status 1."""
+    # Importing torch makes a million lasting objects; collecting among them is a third of start-up.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     words = spread_variadic_options(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks
