@@ -2,8 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from codbench.data.dataset import ValidationSet
 from codbench.data.splits import image_digests
 from codbench.engine.config_keys import section
 from codbench.engine.devices import describe_hardware, library_versions
+from codbench.engine.overlap import read_ahead, working_behind
 from codbench.engine.predictor import Predictor
 from codbench.engine.training import needs_training
 from codbench.errors import CodbenchError, some
@@ -86,7 +86,7 @@ def evaluate(
 def _score(
     predictor: Predictor, dataset: ValidationSet, indices: Sequence[int], maps_folder: Path | None
 ) -> tuple[Tally, list[float]]:
-    """Reading, scoring and writing overlap the model's work, one image ahead and one behind."""
+    """The scores, and the seconds that each prediction took."""
     tally, seconds = Tally(), []
 
     def finish(name: str, prediction: np.ndarray, mask: np.ndarray) -> None:
@@ -94,29 +94,14 @@ def _score(
         if maps_folder:
             write_png(maps_folder / f"{name}.png", prediction)
 
-    with ThreadPoolExecutor(2) as pool:
-        behind: Future[None] = pool.submit(lambda: None)
-        samples = _read_ahead(dataset, indices, pool)
+    with working_behind(finish) as finish_later:
+        samples = read_ahead(dataset.__getitem__, indices)
         for sample in track(samples, f"Testing on {dataset.split.name}", len(indices)):
             start, mask = time.perf_counter(), sample["mask"]
             prediction = predictor.predict(sample["image"], sample["prompt"], size_of(mask))
             seconds.append(time.perf_counter() - start)
-            behind.result()
-            behind = pool.submit(finish, sample["name"], prediction, mask)
-        behind.result()
+            finish_later(sample["name"], prediction, mask)
     return tally, seconds
-
-
-def _read_ahead(
-    dataset: ValidationSet, indices: Sequence[int], pool: ThreadPoolExecutor
-) -> Iterator[dict[str, Any]]:
-    ahead = None
-    for index in indices:
-        current, ahead = ahead, pool.submit(dataset.__getitem__, index)
-        if current:
-            yield current.result()
-    if ahead:
-        yield ahead.result()
 
 
 def _seen_in_training(predictor: Predictor, split: Split) -> list[str]:

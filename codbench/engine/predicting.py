@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from codbench.data.overlay import overlay
+from codbench.engine.overlap import read_ahead, working_behind
 from codbench.engine.predictor import Predictor
 from codbench.errors import CodbenchError, some
 from codbench.geometry import size_of
-from codbench.io.images import read_image, write_png
+from codbench.io.images import read_image, write_jpeg, write_png
 from codbench.io.layouts import MASK_FOLDERS
 from codbench.io.pairing import by_stem, list_pictures
 from codbench.progress import track
-from codbench.prompts import PromptSet, PromptType, is_simulated, open_prompts
+from codbench.prompts import Prompt, PromptSet, PromptType, is_simulated, open_prompts
 from codbench.prompts.prompt import checked_type
 
 
@@ -55,17 +58,25 @@ def predict_files(
             raise CodbenchError(f"{prompts} has no prompt for {some(missing)}.")
         images = {stem: file for stem, file in images.items() if stem in opened}
     failures = []
-    for stem, file in track(images.items(), "Predicting", len(images)):
+
+    def read(stem: str) -> tuple[np.ndarray, Prompt | None] | None:
         try:
-            image = read_image(file)
-            prompt = None if opened is None else opened.prompt(stem, kind, size_of(image))
+            image = read_image(images[stem])
+            return image, None if opened is None else opened.prompt(stem, kind, size_of(image))
         except CodbenchError as error:  # one bad file must not cost the others their maps
             failures.append(str(error))
-            continue
-        prediction = predictor.predict(image, prompt)
-        write_png(out / f"{file.stem}.png", prediction)
+            return None
+
+    def write(stem: str, image: np.ndarray, prediction: np.ndarray) -> None:
+        write_png(out / f"{stem}.png", prediction)
         if overlays:
-            write_png(out / "overlays" / f"{file.stem}.png", overlay(image, prediction))
+            write_jpeg(out / "overlays" / f"{stem}.jpg", overlay(image, prediction))
+
+    with working_behind(write) as write_later:
+        inputs = track(read_ahead(read, images), "Predicting", len(images))
+        for file, found in zip(images.values(), inputs, strict=True):
+            if found:
+                write_later(file.stem, found[0], predictor.predict(*found))
     if failures:
         raise CodbenchError(f"{len(failures)} of {len(images)} images got no map. {some(failures)}")
     return len(images)

@@ -14,7 +14,7 @@ from PIL.PngImagePlugin import PngImageFile
 
 from codbench.errors import CodbenchError
 from codbench.geometry import Size
-from codbench.io.atomic import write_bytes
+from codbench.io.atomic import atomic_path, write_bytes
 from codbench.io.binarise import binarise
 
 MAX_PIXELS = 160_000_000
@@ -134,6 +134,12 @@ def encode_png(pixels: np.ndarray) -> bytes:
 
 def write_png(path: Path, pixels: np.ndarray) -> None:
     write_bytes(path, encode_png(pixels), durable=False)
+
+
+def write_jpeg(path: Path, image: np.ndarray) -> None:
+    """A (H, W, 3) RGB picture to look at; a PNG of a photo is slow to write, and large."""
+    with atomic_path(path, durable=False) as partial:
+        Image.fromarray(image).save(partial, "JPEG", quality=92)
 
 
 def to_8_bits(values: np.ndarray, labels: bool = False) -> np.ndarray:

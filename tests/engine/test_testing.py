@@ -23,7 +23,7 @@ def test_the_record_is_the_score_of_the_saved_maps(cli, tiny_checkpoint, tiny_da
     cli("predict", tiny_checkpoint, tiny_data / "exam/Imgs", "--out", tmp_path / "p", "--overlays")
     for name in record.names:
         assert (tmp_path / f"p/{name}.png").read_bytes() == (maps / f"{name}.png").read_bytes()
-        assert Image.open(tmp_path / f"p/overlays/{name}.png").mode == "RGB"
+        assert Image.open(tmp_path / f"p/overlays/{name}.jpg").mode == "RGB"
 
 
 def test_no_score_on_training_images_under_any_name(
