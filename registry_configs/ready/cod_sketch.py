@@ -1,0 +1,13 @@
+_base_ = ["_shared.py"]
+
+name = "cod-sketch"
+model = dict(type="InteractiveSegmentor", prompt_encoder=dict(type="MarkDistances"))
+train_prompts = [
+    "hand",
+    dict(name="hand", roughness=(0.1, 0.8)),
+    "rough",
+    "click",
+    "click",
+    "click",
+]
+train_cfg = dict(max_epochs=18)
