@@ -28,8 +28,6 @@ class PrototypeHead(Head):
         sharpness: multiplies the logits of a prediction, outside training.
     """
 
-    outputs = {PREDICTION: Output(), "coarse": Output()}
-
     def __init__(
         self,
         given: Shapes,
@@ -41,6 +39,7 @@ class PrototypeHead(Head):
         super().__init__()
         given.coarsest(len(detail_widths) + 1, self)
         fine, coarse = given.levels[: len(detail_widths)], given.levels[len(detail_widths) :]
+        self.outputs = {PREDICTION: Output(), "coarse": Output()}
         self.sharpness = sharpness
         self.dropout = nn.Dropout2d(dropout)
         self.projections = nn.ModuleList(nn.Linear(each.channels, width) for each in coarse)
