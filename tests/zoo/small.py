@@ -19,6 +19,7 @@ TIMM_FAMILIES = {
     "vit_base_patch14": "vit_small_patch14_reg4_dinov2",
 }
 SMALLER = {
+    "DinoV2Backbone": dict(variant="small", blocks=[0, 1]),
     "MiTBackbone": dict(size="b0"),
     "SamBackbone": dict(variant="vit_b", size=[32, 4, 2]),
     "Sam2Backbone": dict(variant="hiera_tiny"),
@@ -36,7 +37,8 @@ def all_configs():
 
 def shrink(config):
     """`config` with a small input, and the stand-ins above. All else stays as it is."""
-    return _shrunk(config, 112 if "patch14" in json.dumps(config) else 96)
+    text = json.dumps(config)
+    return _shrunk(config, 224 if "DinoV2" in text else 112 if "patch14" in text else 96)
 
 
 def distinct(configs):

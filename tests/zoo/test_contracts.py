@@ -13,6 +13,8 @@ from codbench.testing.hosts import CNN
 
 # The arguments that parts require, and the neighbours that no standard test model has.
 SETTINGS = {
+    "DinoV2Backbone": dict(input_size=56, backbone=dict(blocks=[0, 1])),
+    "JoinedBackbone": dict(backbone=dict(backbones=[CNN, CNN])),
     "TimmBackbone": dict(backbone=dict(name="test_convnext")),
     "ZoomBackbone": dict(input_size=96, backbone=dict(backbone=CNN)),
     "SamBackbone": dict(backbone=dict(size=[32, 4, 2], adapters=True)),

@@ -45,6 +45,7 @@ HEAD_CHOICES = {
     "AllMLPHead": dict(type="AllMLPHead", width=8),
     "ConvHead": dict(type="ConvHead", width=8),
     "MixingHead": dict(type="MixingHead", inner=4),
+    "PrototypeHead": dict(type="PrototypeHead", width=8, detail_widths=[4, 4]),
     "UNetHead": dict(type="UNetHead", width=8),
     "mmseg.UPerHead": dict(type="mmseg.UPerHead", channels=8),
 }
@@ -57,14 +58,16 @@ REFUSALS = [
     (ANY, "none pooled", "add+texture fusion", ANY, "needs a dense prompt map"),
     ("sam", ANY, "texture add+texture", ANY, "needs 3 feature levels"),
     ("sam", ANY, ANY, f"{ONE_WIDTH} FocusHead", "or more levels"),
+    ("sam", ANY, ANY, "PrototypeHead", "needs 3 feature levels"),
     ("sam", ANY, ANY, "UNetHead", "needs 2 feature levels"),
     ("cnn sam2 mmseg", ANY, "none fusion", f"{ONE_WIDTH} MixingHead", "levels of one width"),
+    (ANY, "pooled", "none texture fpn", "PrototypeHead", "would ignore the prompt"),
     (ANY, "none", ANY, "ReferenceHead", "needs prompt tokens"),
     (
         ANY,
         "sketch pooled sam",
         "none texture fpn",
-        "not ReferenceHead SamHead",
+        "not PrototypeHead ReferenceHead SamHead",
         "would ignore the prompt",
     ),
 ]

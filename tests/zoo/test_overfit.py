@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from codbench.engine.building import build_model
+from codbench.engine.building import build_model, prepare
+from codbench.engine.config_keys import section
+from codbench.engine.devices import choose_device
 from codbench.engine.training import needs_training
 from codbench.testing.scenes import training_batch
 from tests.zoo.small import all_configs, cases, models_of, shrink
@@ -32,6 +34,7 @@ def worst_iou(model, batch):
 def test_model_overfits_three_images(config):
     torch.manual_seed(0)
     model = build_model(config)
+    prepare(model, choose_device(), section(config, "runtime"))
     batch = training_batch(model, seeds=(0, 1, 2))
     optimiser = torch.optim.Adam([each for each in model.parameters() if each.requires_grad], 1e-3)
     history = []
