@@ -13,7 +13,7 @@ from codbench.prompts import ImagePrompt, Prompt, PromptSet
 from codbench.results.statistics import compare_runs
 from codbench.results.store import read_record
 
-QUICK = {"train_cfg.max_epochs": 1, "model.input_size": 64}
+QUICK = ["--cfg-options", "train_cfg.max_epochs=1", "model.input_size=64"]
 
 
 @pytest.fixture
@@ -74,13 +74,13 @@ def test_a_suite_trains_on_both_and_tests_for_equivalence(six, tmp_path, cli):
     suite = dict(
         before=[dict(type="LabelFromSketches", model="fill", dataset=sets["true"], folder="made")],
         models=[
-            dict(config="conv-demo", name=name, options=QUICK | {"data.train": folder})
+            dict(config="conv-demo", name=name, options={"data.train": folder})
             for name, folder in sets.items()
         ],
         after=[dict(type="CompareStudents", pairs=[["made", "true"]], margin=0.5)],
     )
     (tmp_path / "suite.py").write_text("\n".join(f"{k} = {v!r}" for k, v in suite.items()))
-    cli("bench", tmp_path / "suite.py", "--out", tmp_path / "out")
+    cli("bench", tmp_path / "suite.py", "--out", tmp_path / "out", *QUICK)
     made, true = map(read_record, sorted(tmp_path.glob("out/records/*/*.json")))
     assert made.training_set.fingerprint != true.training_set.fingerprint
     text = (tmp_path / "out/pseudo-labels/comparison.txt").read_text()

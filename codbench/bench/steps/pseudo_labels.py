@@ -26,6 +26,7 @@ from codbench.progress import track
 from codbench.prompts import PromptSet, open_prompts
 from codbench.registry import SUITE_STEPS
 from codbench.report.comparison import comparison_text
+from codbench.results.record import Record
 from codbench.results.store import slug
 
 if TYPE_CHECKING:
@@ -99,16 +100,24 @@ class CompareStudents:
     def __call__(self, run: "SuiteRun") -> str:
         if run.dry_run:
             return f"Then: equivalence tests with a margin of {self.margin:g}"
-        methods = {record.method for record in run.records}
-        for name in {name for pair in self.pairs for name in pair} - methods:
-            raise CodbenchError(f"The suite has no method {name!r}. {suggest(name, methods)}")
-        tables = []
-        for pair in self.pairs:
-            a, b = ([each for each in run.records if each.method == name] for name in pair)
-            tables.append(comparison_text(a, b, self.scores, self.margin))
+        tables = [
+            comparison_text(
+                _named(a, run.records), _named(b, run.records), self.scores, self.margin
+            )
+            for a, b in self.pairs
+        ]
         text = ("\n".join(tables) + _caveat(run.out / FOLDER)).strip()
         write_text(run.out / FOLDER / "comparison.txt", text + "\n")
         return text
+
+
+def _named(name: str, records: Sequence[Record]) -> list[Record]:
+    # --cfg-options adds its changes to each name, in brackets.
+    found = [each for each in records if each.method == name or each.method.startswith(f"{name} [")]
+    if not found:
+        methods = {each.method for each in records}
+        raise CodbenchError(f"The suite has no method {name!r}. {suggest(name, methods)}")
+    return found
 
 
 def _refuse_seen_images(labeller: Predictor, digests: dict[str, str]) -> None:
