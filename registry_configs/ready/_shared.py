@@ -12,7 +12,7 @@ model = dict(
         ],
     ),
     frozen=["backbone"],
-    head=dict(type="PrototypeHead", sharpness=1.5),
+    head=dict(type="PrototypeHead", sharpness=2.0),
     losses=dict(
         structure=dict(
             type="StructureLoss", outputs=dict(prediction=1.0, coarse=0.5), weighted_bce=True

@@ -1,7 +1,9 @@
 _base_ = ["_shared.py"]
 
 name = "cod-sketch"
-model = dict(type="InteractiveSegmentor", prompt_encoder=dict(type="MarkDistances"))
+model = dict(
+    type="InteractiveSegmentor", prompt_encoder=dict(type="MarkDistances"), head=dict(sharpness=1.5)
+)
 train_prompts = [
     "hand",
     dict(name="hand", roughness=(0.1, 0.8)),

@@ -97,6 +97,15 @@ def test_marks_off_the_image_or_without_area_give_bounded_maps(marks):
     model.answer(model.encode(np.zeros((128, 128, 3), np.uint8)), Prompt.of(**marks), (9, 9))
 
 
+def test_before_training_a_sketch_is_filled():
+    torch.manual_seed(0)
+    model = Segmentor(**PROMPTED).eval()
+    prompt = Prompt.of(sketch=[[[20, 30], [100, 20], [60, 110], [20, 30]]])
+    mask = model.answer(model.encode(np.zeros((128, 128, 3), np.uint8)), prompt, (128, 128)) > 127
+    filled = paint(prompt.objects[0], (128, 128))
+    assert (mask & filled).sum() > 0.9 * (mask | filled).sum()
+
+
 def test_a_background_mark_overrules_a_confident_head():
     model = Segmentor(**PROMPTED | dict(input_size=448)).eval()
     torch.nn.init.constant_(model.head.logits[0].bias, 12.0)

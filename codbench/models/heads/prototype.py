@@ -13,6 +13,8 @@ from codbench.models.parts import Head
 from codbench.registry import HEADS
 
 VETO = 40.0  # taken off the logits under a background mark
+TRUST = 3.0  # the logits that a prompt's prior is worth before training
+REGIONS = ("inside", "around", "background")  # the prompt's maps that have prototypes
 
 
 @HEADS.register_module()
@@ -21,6 +23,7 @@ class PrototypeHead(Head):
 
     A prototype is the mean feature of a region. Likeness to the prototypes of the prompt's maps,
     and then of the first guess, holds for any kind of object, so few images suffice to learn it.
+    A prompt's `prior` is added to the logits, as far as the head trusts it at each place.
 
     Args:
         detail_widths: one for each of the finest levels, from coarse to fine.
@@ -47,7 +50,7 @@ class PrototypeHead(Head):
         marks = 0
         if given.prompt and given.prompt.dense:
             self.reads_prompt, marks = True, given.prompt.dense.channels
-            self.regions = [name for name, each in given.prompt.maps.items() if each.channels == 1]
+            self.regions = [name for name in REGIONS if name in given.prompt.maps]
             self.add_prompt = _embedding(marks + len(coarse) * len(self.regions), width)
         self.find = nn.Sequential(_Residual(width, 1), _Residual(width, 3))
         self.guess = conv(width, 1, 1)
@@ -59,6 +62,8 @@ class PrototypeHead(Head):
             for index, level in enumerate(reversed(fine))
         )
         self.logits = nn.Sequential(conv(widths[-1], 4, 3), nn.PixelShuffle(2))
+        if self.reads_prompt and given.prompt and "prior" in given.prompt.maps:
+            self.trust = conv(widths[-1], 1, 1)
 
     def forward(self, flow: Flow) -> dict[str, Tensor]:
         fine, coarse = flow.features[: len(self.details)], flow.features[len(self.details) :]
@@ -69,11 +74,10 @@ class PrototypeHead(Head):
         state = self.norm(sum(projected))
         tokens = [_Tokens(level) for level in coarse]
 
-        marks, background = [], None
+        marks, maps = [], flow.prompt.maps if flow.prompt and self.reads_prompt else {}
         if self.reads_prompt and flow.prompt and flow.prompt.dense is not None:
             marks = [flow.prompt.dense.to(state.dtype, memory_format=torch.channels_last)]
-            regions = [flow.prompt.maps[name] for name in self.regions]
-            background = flow.prompt.maps.get("background")
+            regions = [maps[name] for name in self.regions]
             state = state + self.add_prompt(_stacked(marks + _likeness(tokens, regions), state))
         state = self.find(state)
 
@@ -85,8 +89,11 @@ class PrototypeHead(Head):
         for detail, level in zip(self.details, reversed(fine), strict=True):
             state = detail(state, _stacked([level, *marks], level))
         logits = self.logits(state).float()
-        if background is not None:
-            logits = logits - VETO * resize_to(background, logits) ** 4
+        if "prior" in maps:
+            trust = resize_to(F.softplus(TRUST + self.trust(state).float()), logits)
+            logits = logits + trust * resize_to(maps["prior"], logits)
+        if "background" in maps:
+            logits = logits - VETO * resize_to(maps["background"], logits) ** 4
         return {PREDICTION: logits if self.training else self.sharpness * logits, "coarse": guess}
 
 

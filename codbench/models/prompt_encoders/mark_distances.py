@@ -14,7 +14,7 @@ from codbench.registry import PROMPT_ENCODERS
 
 STRIDE = 4
 CHANNELS = 13
-REGIONS = ("inside", "around", "background")
+MAPS = ("inside", "around", "background", "prior")
 # Distances, as shares of the input's side.
 NEAR = 0.02
 FAR = 0.15
@@ -25,7 +25,8 @@ class MarkDistances(PromptEncoder):
     """A dense map with channels of their own for sketch, box, inner marks and background marks.
 
     It has no weights. The further maps weight the pixels that the marks call `inside` the object,
-    those just `around` it, and those under a `background` mark.
+    those just `around` it, and those under a `background` mark. `prior` is what an outline alone
+    says of each pixel: from -1, outside it, to 1, inside a sketch.
     """
 
     prompt_types: tuple[PromptType, ...] = ("sketch", "box", "scribble", "point")
@@ -35,7 +36,7 @@ class MarkDistances(PromptEncoder):
         side = 2 * (given.input_size // STRIDE)  # drawn twice as fine, for the sketch's precision
         self.size = (side, side)
         self.to_canvas = scaling((given.input_size, given.input_size), self.size)
-        maps = dict.fromkeys(REGIONS, Level(1, STRIDE))
+        maps = dict.fromkeys(MAPS, Level(1, STRIDE))
         self.gives = given.changed_by(
             self, prompt=PromptShape(dense=Level(CHANNELS, STRIDE), maps=maps)
         )
@@ -43,8 +44,8 @@ class MarkDistances(PromptEncoder):
     def forward(self, objects: Sequence[ObjectPrompt], flow: Flow) -> PromptEmbedding:
         drawn = np.stack([self._maps(each) for each in objects])
         maps = torch.from_numpy(drawn).to(flow.image.device)
-        dense, *regions = maps.split([CHANNELS, 1, 1, 1], dim=1)
-        return PromptEmbedding(dense=dense, maps=dict(zip(REGIONS, regions, strict=True)))
+        dense, named = maps[:, :CHANNELS], maps[:, CHANNELS:].split(1, dim=1)
+        return PromptEmbedding(dense=dense, maps=dict(zip(MAPS, named, strict=True)))
 
     def _maps(self, marks: ObjectPrompt) -> list[np.ndarray]:
         fine = _draw(marks.transformed(self.to_canvas), self.size)
@@ -52,10 +53,10 @@ class MarkDistances(PromptEncoder):
 
 
 def _draw(marks: ObjectPrompt, size: Size) -> np.ndarray:
-    """(CHANNELS + len(REGIONS), H, W) float32. The channels of an absent kind of mark are zero."""
-    maps = np.zeros((CHANNELS + len(REGIONS), *size[::-1]), np.float32)
-    sketch, box, inner, outer, scribbled, inside, around, background = np.split(
-        maps, np.cumsum([4, 4, 2, 2, 1, 1, 1])
+    """(CHANNELS + len(MAPS), H, W) float32. The channels of an absent kind of mark are zero."""
+    maps = np.zeros((CHANNELS + len(MAPS), *size[::-1]), np.float32)
+    sketch, box, inner, outer, scribbled, inside, around, background, prior = np.split(
+        maps, np.cumsum([4, 4, 2, 2, 1, 1, 1, 1])
     )
     if len(marks.point) or marks.scribble:
         inner[:] = _ink_maps(draw_marks(marks.only(["point", "scribble"]), size))
@@ -67,6 +68,7 @@ def _draw(marks: ObjectPrompt, size: Size) -> np.ndarray:
         outline[:] = _outline_maps(paint(ObjectPrompt(box=marks.box, sketch=marks.sketch), size))
         depth = outline[1]
         inside[:], around[:] = np.maximum(depth, 0), (depth < 0) * (1 + depth)
+        prior[:] = outline[0] if marks.sketch else np.minimum(outline[0], 0)
     else:
         scribbled[:] = bool(marks.scribble)
         inside[:], around[:] = inner[0], 1 - inner[1]
