@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from codbench.engine.building import build_model, prepare
+from codbench.engine.config import merge
 from codbench.engine.config_keys import section
 from codbench.engine.devices import choose_device
 from codbench.engine.training import needs_training
@@ -32,18 +33,23 @@ def worst_iou(model, batch):
 @pytest.mark.slow
 @cases(models_of({name: shrink(c) for name, c in all_configs().items() if needs_training(c)}))
 def test_model_overfits_three_images(config):
+    if config["model"]["head"]["type"] == "UncertaintyTransformerHead":
+        # Its map has the coarsest level's size, and 6 x 6 cells cannot draw these objects.
+        config = merge(config, dict(model=dict(input_size=192)))
     torch.manual_seed(0)
     model = build_model(config)
     prepare(model, choose_device(), section(config, "runtime"))
     batch = training_batch(model, seeds=(0, 1, 2))
     optimiser = torch.optim.Adam([each for each in model.parameters() if each.requires_grad], 1e-3)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, MOST_STEPS)
     history = []
     for step in range(1, MOST_STEPS + 1):
         optimiser.zero_grad()
         sum(model.train()(**batch | dict(progress=step / MOST_STEPS)).values()).backward()
         optimiser.step()
+        schedule.step()
         if step % 10 == 0:
             history.append(round(float(worst_iou(model.eval(), batch)), 2))
             if history[-1] >= GOAL:
                 break
-    assert history[-1] >= GOAL, history
+    assert history[-1] >= GOAL, f"IoU every ten steps: {history}"
