@@ -33,14 +33,16 @@ def worst_iou(model, batch):
 @pytest.mark.slow
 @cases(models_of({name: shrink(c) for name, c in all_configs().items() if needs_training(c)}))
 def test_model_overfits_three_images(config):
-    if config["model"]["head"]["type"] == "UncertaintyTransformerHead":
+    head = config["model"]["head"]["type"]
+    rate = 2e-4 if head == "SamHead" else 1e-3  # SAM's decoder is unstable at the higher one
+    if head == "UncertaintyTransformerHead":
         # Its map has the coarsest level's size, and 6 x 6 cells cannot draw these objects.
         config = merge(config, dict(model=dict(input_size=192)))
     torch.manual_seed(0)
     model = build_model(config)
     prepare(model, choose_device(), section(config, "runtime"))
     batch = training_batch(model, seeds=(0, 1, 2))
-    optimiser = torch.optim.Adam([each for each in model.parameters() if each.requires_grad], 1e-3)
+    optimiser = torch.optim.Adam([each for each in model.parameters() if each.requires_grad], rate)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, MOST_STEPS)
     history = []
     for step in range(1, MOST_STEPS + 1):
