@@ -63,9 +63,10 @@ def evaluate(
         )
 
     rank, ranks = dist.get_dist_info()
-    with predictor.caching() if used else nullcontext():
+    cached = used or section(predictor.config, "train_dataloader")["views"]
+    with predictor.caching() if cached else nullcontext():
         tally, seconds = _score(predictor, dataset, range(rank, len(split), ranks), maps_folder)
-    if used and predictor.model.has_frozen_backbone():  # a cached encoder hides its cost
+    if cached and predictor.model.has_frozen_backbone():  # a cached encoder hides its cost
         seconds = _score(predictor, dataset, range(min(len(split), LATENCY_IMAGES)), None)[1]
     whole = Tally()
     for part in dist.all_gather_object(tally):
