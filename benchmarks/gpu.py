@@ -19,10 +19,10 @@ from codbench.data.dataset import Step
 from codbench.data.splits import find_split
 from codbench.engine.building import build_model, prepare
 from codbench.engine.config import Settings, load_config
-from codbench.engine.config_keys import section
+from codbench.engine.config_keys import needs_training, section
 from codbench.engine.loaders import training_loader
 from codbench.engine.step import GlobalBatchStep
-from codbench.engine.training import needs_training, stages_of
+from codbench.engine.training import stages_of
 from codbench.errors import CodbenchError
 from codbench.geometry import size_of
 from codbench.io.images import read_image

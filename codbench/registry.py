@@ -4,7 +4,9 @@ import importlib
 import importlib.util
 import inspect
 import pkgutil
+import reprlib
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import entry_points
@@ -71,7 +73,14 @@ class PartRegistry(Registry):
             )
         if part in self._bridges.values():
             arguments["wrapped"] = name.rpartition(".")[2]
-        return part(**checked_arguments(name, part, arguments, provided))
+        try:
+            return part(**checked_arguments(name, part, arguments, provided))
+        except (TypeError, ValueError) as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            raise CodbenchError(
+                f"Cannot build {name} with {reprlib.repr(arguments)}: "
+                f"{str(error).partition(chr(10))[0]} ({Path(place.filename).name}:{place.lineno})"
+            ) from error
 
 
 def checked_arguments(

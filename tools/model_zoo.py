@@ -14,9 +14,10 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from codbench.engine.building import build_model, outermost
 from codbench.engine.config import Settings, load_config
+from codbench.engine.config_keys import needs_training
 from codbench.engine.devices import choose_precision, describe_hardware
 from codbench.engine.predictor import ready
-from codbench.engine.training import needs_training, stages_of
+from codbench.engine.training import stages_of
 from codbench.io.atomic import write_text
 from codbench.io.shipped import shipped_configs
 from codbench.models import Backbone

@@ -10,17 +10,18 @@ from filelock import FileLock
 
 from codbench.data.splits import files_fingerprint
 from codbench.engine.building import build_model
-from codbench.engine.config import Settings, import_custom_modules
-from codbench.engine.config_keys import section
+from codbench.engine.config import Settings, find_file, import_custom_modules
+from codbench.engine.config_keys import needs_training, section
 from codbench.engine.devices import library_versions
 from codbench.engine.feature_cache import tensors_digest
-from codbench.engine.predictor import Predictor, load, ready
+from codbench.engine.predictor import Predictor, load_weights, ready
 from codbench.engine.sources import named_parts, source_fingerprint
-from codbench.engine.training import needs_training, recipe, stages_of, train, training_splits
+from codbench.engine.training import recipe, stages_of, train, training_splits
 from codbench.engine.trials import Trial, find_test_splits, plan_trials
 from codbench.errors import CodbenchError
 from codbench.io.atomic import write_text
 from codbench.io.digests import file_digest, json_digest
+from codbench.io.shipped import shipped_configs
 from codbench.io.text import read_text
 from codbench.progress import say
 from codbench.prompts import is_simulated
@@ -107,13 +108,14 @@ def _predictor(job: Job, device: str | None) -> Predictor:
     config = job.config
     if not needs_training(config):
         return ready(build_model(config, pretrained=True), config, device=device)
-    source: str | Path = job.source
     if job.trains:
         seed = section(config, "randomness")["seed"]
         name = f"{slug(Path(job.source).stem)}_seed{seed}_{_training_key(config, job.root)}"
-        source = train(config, job.root, job.out / "runs" / name, resume=True, device=device)
-    predictor = load(source, device)
-    predictor.config |= {"name": config["name"], "group": config.get("group")}
+        weights = train(config, job.root, job.out / "runs" / name, resume=True, device=device)
+    else:
+        weights = find_file(job.source, shipped_configs(), "config").with_suffix(".safetensors")
+    predictor = load_weights(config, weights, device)
+    predictor.config["group"] = config.get("group")
     return predictor
 
 

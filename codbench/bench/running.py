@@ -9,6 +9,7 @@ from codbench.bench.executors import Resources, find_executor
 from codbench.bench.job import Job
 from codbench.bench.suite import SuiteRun, load_suite, plan_jobs
 from codbench.engine.config import parse_options
+from codbench.engine.training import training_splits
 from codbench.engine.trials import find_test_splits
 from codbench.errors import CodbenchError, suggest
 from codbench.progress import say
@@ -83,6 +84,8 @@ def _take_steps(steps: Sequence[Any], run: SuiteRun) -> None:
 def _describe(job: Job) -> str:
     """What a job would do, or the first thing that would stop it."""
     try:
+        if job.trains:
+            training_splits(job.config, job.root)
         splits = find_test_splits(job.config, job.root, job.datasets)
         tests = ", ".join(f"{split.name} ({len(split)})" for split in splits)
     except CodbenchError as error:

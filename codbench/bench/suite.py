@@ -9,8 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from codbench.bench.job import Job
 from codbench.engine.config import find_file, load_config, read_file, with_options
-from codbench.engine.config_keys import refuse_near_miss, section
-from codbench.engine.training import needs_training
+from codbench.engine.config_keys import needs_training, refuse_near_miss, section
 from codbench.errors import CodbenchError, suggest
 from codbench.io.digests import json_digest
 from codbench.io.shipped import name_of, shipped_suites
@@ -51,6 +50,8 @@ class Suite(_Tests):
     @field_validator("models", mode="before")
     @classmethod
     def _name_is_an_entry(cls, models: Any) -> Any:
+        if not isinstance(models, list):
+            return models
         return [{"config": each} if isinstance(each, str) else each for each in models]
 
 

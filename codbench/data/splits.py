@@ -52,7 +52,7 @@ def default_test_splits(root: Path | None) -> list[Split]:
 
 def hold_out(split: Split, fraction: float) -> tuple[Split, Split]:
     """A training part and a validation part, chosen by name alone: the same for every seed."""
-    if not 0 <= fraction < 1:
+    if not (isinstance(fraction, int | float) and 0 <= fraction < 1):
         raise CodbenchError(f"val_fraction is a share from 0 to below 1, not {fraction}.")
     count = max(1, round(fraction * len(split))) if fraction else 0
     held = set(sorted((pair.name for pair in split.pairs), key=json_digest)[:count])

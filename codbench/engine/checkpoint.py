@@ -17,20 +17,37 @@ from torch import Tensor
 
 from codbench.errors import CodbenchError
 from codbench.io.atomic import atomic_path
+from codbench.io.digests import json_digest
 from codbench.results.record import ImageSet
 
 FORMAT = 1
+RESULT = "model.safetensors"
 _HEADER_KEY = "codbench"
 _TYPE_NAME = re.compile(r"((mmseg|codbench)\.)?\w+")
 
 
 class TrainingHistory(BaseModel):
-    """`image_digests` also covers the images that earlier stages and starting weights saw."""
+    """`image_digests` also covers `earlier_sets`: those of earlier stages and starting weights."""
 
     image_set: ImageSet
+    earlier_sets: list[ImageSet] = []
     image_digests: list[str]
     seconds: float = 0.0
     hardware: str = ""
+
+    def all_images(self) -> ImageSet:
+        """For a record: a model that also saw other sets must not rank with those that did not."""
+        last = self.image_set
+        earlier = {each.fingerprint: each for each in self.earlier_sets if each != last}
+        if not earlier:
+            return last
+        return last.model_copy(
+            update={
+                "name": f"{last.name} after {', '.join(each.name for each in earlier.values())}",
+                "fingerprint": json_digest([*earlier, last.fingerprint])[:16],
+                "synthetic": any(each.synthetic for each in [last, *earlier.values()]),
+            }
+        )
 
 
 class _Header(BaseModel):
@@ -86,6 +103,11 @@ def write_tensors(path: Path, tensors: dict[str, Tensor], header: dict | None = 
     except SafetensorError as error:
         raise OSError(str(error)) from error
     path.chmod(mode)
+
+
+def weights_file(path: str | Path) -> Path:
+    """`path`, or the finished model in it if it is a run's folder."""
+    return Path(path, RESULT) if Path(path, RESULT).is_file() else Path(path)
 
 
 def is_checkpoint(path: Path) -> bool:

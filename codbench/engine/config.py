@@ -13,7 +13,7 @@ from unittest.mock import patch
 from mmengine.config import Config, DictAction
 from mmengine.utils import import_modules_from_strings
 
-from codbench.engine.config_keys import check_config, check_option
+from codbench.engine.config_keys import KEYS, MODEL_KEYS, check_config, check_option
 from codbench.errors import CodbenchError, suggest
 from codbench.io.shipped import CONFIG_ROOT, name_of, shipped_configs
 from codbench.io.text import read_text
@@ -40,11 +40,14 @@ def find_file(name: str | Path, shipped: Mapping[str, Path], kind: str) -> Path:
 def load_config(name: str | Path, options: Mapping[str, Any] | None = None) -> Settings:
     """A model's config, by shipped name or path, with options such as {"model.input_size": 64}."""
     path = find_file(name, shipped_configs(), "config")
-    config, inherited_name = read_file(path)
+    config, own = read_file(path)
     is_shipped = path.resolve().is_relative_to(CONFIG_ROOT.resolve())
-    if "name" not in config or (inherited_name and not is_shipped):
+    if "name" not in config or ("name" not in own and not is_shipped):
         config["name"] = name_of(path)  # a changed model must not pass for its base
-    return with_options(check_config(config), options or {})
+    check_config(config)
+    for variable in sorted(own & config.keys() - KEYS.keys()):
+        _refuse_misplaced(variable, config)
+    return with_options({key: config[key] for key in config if key in KEYS}, options or {})
 
 
 def with_options(config: Settings, options: Mapping[str, Any]) -> Settings:
@@ -99,12 +102,12 @@ def merge(base: Any, changes: Any) -> Any:
     return kept | changed
 
 
-def read_file(path: Path) -> tuple[Settings, bool]:
-    """A config or suite file with its bases, and whether its `name` came from a base."""
-    sets_name: list[bool] = []
+def read_file(path: Path) -> tuple[Settings, set[str]]:
+    """A config or suite file with its bases, and the names that the file itself sets."""
+    names_by_file: list[set[str]] = []
 
     def merge_file(changes: dict, base: dict, allow_list_keys: bool = False) -> dict:
-        sets_name.append("name" in changes)
+        names_by_file.append(set(changes))
         return merge(base, changes)
 
     read_text(path)  # for its message about encodings
@@ -124,7 +127,7 @@ def read_file(path: Path) -> tuple[Settings, bool]:
         reason = f"{cause.msg} in line {cause.lineno}" if isinstance(cause, SyntaxError) else cause
         raise CodbenchError(f"Cannot read {path}: {str(reason).rstrip('.')}.") from error
     public = {key: value for key, value in config.items() if not key.startswith("_")}
-    return _plain(public, path), not sets_name[-1]
+    return _plain(public, path), names_by_file[-1]
 
 
 def import_custom_modules(config: Settings, folder: Path) -> None:
@@ -132,6 +135,17 @@ def import_custom_modules(config: Settings, folder: Path) -> None:
     if config.get("custom_imports"):
         with _importable(folder):
             import_modules_from_strings(**config["custom_imports"])
+
+
+def _refuse_misplaced(variable: str, config: Settings) -> None:
+    """A top-level `max_epochs = 50` that the section does not take up would do nothing."""
+    for name, keys in (KEYS | {"model": MODEL_KEYS}).items():
+        if variable in (keys or ()):
+            used = (config.get(name) or {}).get(variable)
+            if merge(used, config[variable]) != used:
+                raise CodbenchError(
+                    f"`{variable}` has no effect there. Write {name} = dict({variable}=...)."
+                )
 
 
 def _same_arguments(old: object, new: object) -> bool:

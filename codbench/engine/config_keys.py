@@ -38,6 +38,7 @@ KEYS: dict[str, dict[str, Any] | None] = {
     "visualizer": None,
     "custom_imports": None,
 }
+MODEL_KEYS = ("input_size", "backbone", "prompt_encoder", "neck", "head", "losses", "frozen")
 _COUNTS = {  # the least value of each whole number
     "train_dataloader": {"batch_size": 1, "num_workers": 0, "accumulation": 1, "views": 1},
     "train_cfg": {"max_epochs": 1, "max_iters": 1, "val_interval": 1},
@@ -55,6 +56,10 @@ def section(config: Mapping[str, Any], name: str) -> dict[str, Any]:
     """One section of a config, completed with its defaults."""
     given = {key: value for key, value in (config.get(name) or {}).items() if value is not None}
     return (KEYS[name] or {}) | given
+
+
+def needs_training(config: Mapping[str, Any]) -> bool:
+    return bool(config.get("train_cfg") or config.get("stages"))
 
 
 def check_config(config: dict[str, Any]) -> dict[str, Any]:

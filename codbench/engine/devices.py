@@ -1,5 +1,6 @@
 """The device and precision to run on, the process group, and their description for records."""
 
+import atexit
 import os
 import platform
 from importlib.metadata import version
@@ -48,6 +49,7 @@ def join_process_group(launcher: str) -> None:
         return
     if (needed := "SLURM_PROCID" if launcher == "slurm" else "RANK") not in os.environ:
         raise CodbenchError(f"--launcher {launcher} needs ${needed}: start with torchrun or srun.")
+    atexit.register(lambda: dist.is_distributed() and torch.distributed.destroy_process_group())
     if torch.cuda.is_available():
         dist.init_dist(launcher, backend="nccl")
         return

@@ -13,14 +13,13 @@ from mmengine import dist
 
 from codbench.data.dataset import ValidationSet
 from codbench.data.splits import image_digests
-from codbench.engine.config_keys import section
+from codbench.engine.config_keys import needs_training, section
 from codbench.engine.devices import describe_hardware, library_versions
 from codbench.engine.overlap import read_ahead, working_behind
 from codbench.engine.predictor import Predictor
-from codbench.engine.training import needs_training
 from codbench.errors import CodbenchError, some
 from codbench.geometry import size_of
-from codbench.io.images import write_png
+from codbench.io.images import write_map
 from codbench.io.layouts import Split
 from codbench.metrics import Tally
 from codbench.progress import track
@@ -93,7 +92,7 @@ def _score(
     def finish(name: str, prediction: np.ndarray, mask: np.ndarray) -> None:
         tally.add(name, prediction, mask)
         if maps_folder:
-            write_png(maps_folder / f"{name}.png", prediction)
+            write_map(maps_folder / f"{name}.png", prediction)
 
     with working_behind(finish) as finish_later:
         samples = read_ahead(dataset.__getitem__, indices)
@@ -134,7 +133,7 @@ def _provenance(predictor: Predictor) -> dict[str, Any]:
     return fields | {
         "schedule": config.get("schedule"),
         "seed": section(config, "randomness")["seed"],
-        "training_set": history.image_set,
+        "training_set": history.all_images(),
         "training_seconds": round(history.seconds, 1),
         "training_hardware": history.hardware,
     }

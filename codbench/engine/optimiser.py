@@ -1,6 +1,7 @@
 """Checks of what a config hands to MMEngine's own builders, whose errors are tracebacks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from mmengine import registry
@@ -10,6 +11,8 @@ from codbench.engine.config_keys import section
 from codbench.errors import CodbenchError, suggest
 from codbench.models.base import Model
 from codbench.registry import checked_arguments
+
+_CLIPPING = {"type", "max_norm", "norm_type", "clip_value", "error_if_nonfinite", "foreach"}
 
 
 def check_optimiser(config: Settings, model: Model) -> None:
@@ -27,6 +30,8 @@ def check_optimiser(config: Settings, model: Model) -> None:
     if not wrapper["optimizer"]:
         raise CodbenchError(f"{name} has no optim_wrapper.optimizer.")
     _check(registry.OPTIMIZERS, wrapper["optimizer"], params=None)
+    for key in (wrapper["clip_grad"] or {}).keys() - _CLIPPING:
+        raise CodbenchError(f"clip_grad takes no `{key}`. {suggest(key, _CLIPPING)}")
     for hook in config.get("custom_hooks") or []:
         _check(registry.HOOKS, {key: value for key, value in hook.items() if key != "priority"})
     schedulers = config.get("param_scheduler") or []
@@ -34,6 +39,15 @@ def check_optimiser(config: Settings, model: Model) -> None:
         _find(registry.PARAM_SCHEDULERS, scheduler)
         if loop["max_iters"] and scheduler.get("by_epoch", True):
             raise CodbenchError(f"With max_iters, {scheduler['type']} needs by_epoch=False.")
+
+
+@contextmanager
+def setting_up() -> Iterator[None]:
+    """Around MMEngine's building from a config, where an error is a mistake in that config."""
+    try:
+        yield
+    except (TypeError, ValueError, KeyError, AssertionError) as error:
+        raise CodbenchError(f"The config cannot be used: {str(error).rstrip('.')}.") from error
 
 
 def _find(known: registry.Registry, spec: Mapping[str, Any]) -> Any:

@@ -10,8 +10,7 @@ from codbench.engine.overlap import read_ahead, working_behind
 from codbench.engine.predictor import Predictor
 from codbench.errors import CodbenchError, some
 from codbench.geometry import size_of
-from codbench.io.images import read_image, write_jpeg, write_png
-from codbench.io.layouts import MASK_FOLDERS
+from codbench.io.images import is_our_map, read_image, write_jpeg, write_map
 from codbench.io.pairing import by_stem, list_pictures
 from codbench.progress import track
 from codbench.prompts import Prompt, PromptSet, PromptType, is_simulated, open_prompts
@@ -36,9 +35,12 @@ def find_images(paths: Sequence[Path], out: Path) -> dict[str, Path]:
         raise CodbenchError(
             f"The maps would be written among the images. Choose another --out than {out}."
         )
-    holds_truth = target.name.lower().startswith("gt") and target.name.lower() in MASK_FOLDERS
-    if holds_truth and target.is_dir() and images.keys() & list_pictures(target).keys():
-        raise CodbenchError(f"The maps would replace the masks in {out}. Choose another --out.")
+    maps = (out / f"{file.stem}.png" for file in images.values())
+    if foreign := [path for path in maps if path.exists() and not is_our_map(path)]:
+        raise CodbenchError(
+            f"codbench did not predict {some(foreign, 3)}, and will not write over it. "
+            "Choose another --out."
+        )
     return images
 
 
@@ -68,7 +70,7 @@ def predict_files(
             return None
 
     def write(stem: str, image: np.ndarray, prediction: np.ndarray) -> None:
-        write_png(out / f"{stem}.png", prediction)
+        write_map(out / f"{stem}.png", prediction)
         if overlays:
             write_jpeg(out / "overlays" / f"{stem}.jpg", overlay(image, prediction))
 

@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from codbench.engine.building import build_model, prepare
-from codbench.engine.checkpoint import TrainingHistory, read_checkpoint
+from codbench.engine.checkpoint import Checkpoint, TrainingHistory, read_checkpoint, weights_file
 from codbench.engine.config import Settings, find_file, load_config, with_options
-from codbench.engine.config_keys import section
+from codbench.engine.config_keys import needs_training, section
 from codbench.engine.devices import choose_device
 from codbench.engine.feature_cache import FeatureCache, tensors_digest
 from codbench.engine.restoring import open_weights, restore
@@ -27,6 +27,7 @@ from codbench.prompts import Prompt, PromptType
 
 Picture = str | Path | Image.Image | np.ndarray
 CONFIG_SUFFIXES = (".py", ".json", ".yaml", ".yml")
+_AFTER_TRAINING = ("model", "name", "group", "data.test", "test_prompts", "runtime")
 
 
 @dataclass
@@ -97,28 +98,60 @@ def load(
         options: changes to the config, such as {"model.input_size": 512}.
         weights: a file of weights for the config `model`, such as those of SINetV2's authors.
     """
-    path = Path(model) / "model.safetensors"
-    path = path if path.is_file() else Path(model)
-    options = dict(options or {})
-    if path.suffix in CONFIG_SUFFIXES or not (path.suffix == ".safetensors" or path.is_file()):
-        path = find_file(model, shipped_configs(), "model")
-        config = load_config(path, options)
-        weights = Path(weights) if weights else path.with_suffix(".safetensors")
-        if not weights.exists() and weights == path.with_suffix(".safetensors"):
-            if config.get("train_cfg") or config.get("stages"):
-                raise CodbenchError(
-                    f"{model} needs training: run `codbench train`, and name its checkpoint."
-                )
-            return ready(build_model(config, pretrained=True), config, None, device, precision)
-        checkpoint, path = open_weights(weights, config), weights
-        if checkpoint.history:
-            checkpoint = replace(checkpoint, config=with_options(checkpoint.config, options))
-    else:
-        checkpoint = read_checkpoint(path)
-        checkpoint = replace(checkpoint, config=with_options(checkpoint.config, options))
-    return ready(
-        restore(checkpoint, path), checkpoint.config, checkpoint.history, device, precision
+    path, options = weights_file(model), dict(options or {})
+    if path.suffix == ".safetensors" or (path.is_file() and path.suffix not in CONFIG_SUFFIXES):
+        if weights:
+            raise CodbenchError(f"{model} has its own weights. With {weights}, name a config.")
+        return _restored(read_checkpoint(path), path, options, device, precision)
+    path = find_file(model, shipped_configs(), "model")
+    config = load_config(path, options)
+    if weights or path.with_suffix(".safetensors").exists():
+        _check_options(options)
+        return load_weights(
+            config, Path(weights or path.with_suffix(".safetensors")), device, precision
+        )
+    if needs_training(config):
+        raise CodbenchError(
+            f"{model} needs training: run `codbench train`, and name its checkpoint."
+        )
+    return ready(build_model(config, pretrained=True), config, None, device, precision)
+
+
+def load_weights(
+    config: Settings, weights: Path, device: str | None = None, precision: str | None = None
+) -> Predictor:
+    """The model that `config` describes, with these weights and their account of their training."""
+    checkpoint = open_weights(weights, config)
+    own = {
+        key: config[key]
+        for key in ("name", "group", "model", "test_prompts", "runtime")
+        if key in config
+    }
+    own["data"] = section(checkpoint.config, "data") | {"test": section(config, "data")["test"]}
+    return _restored(
+        replace(checkpoint, config=checkpoint.config | own), weights, {}, device, precision
     )
+
+
+def _restored(
+    checkpoint: Checkpoint,
+    source: Path,
+    options: Settings,
+    device: str | None,
+    precision: str | None,
+) -> Predictor:
+    _check_options(options)
+    config = with_options({"name": source.stem} | checkpoint.config, options)
+    if isinstance(checkpoint.state, dict) and "name" not in options:  # from the middle of a run
+        config["name"] += f" [iteration {checkpoint.state.get('iterations')}]"
+    model = restore(replace(checkpoint, config=config), source)
+    return ready(model, config, checkpoint.history, device, precision)
+
+
+def _check_options(options: Settings) -> None:
+    for key in options:
+        if not key.startswith(_AFTER_TRAINING):
+            raise CodbenchError(f"The model is trained, so `{key}` can no longer change.")
 
 
 def ready(
@@ -129,9 +162,9 @@ def ready(
     precision: str | None = None,
 ) -> Predictor:
     """A built model as a Predictor."""
-    runtime = section({}, "runtime") | {"precision": precision or "auto"}
-    if precision is None and section(config, "runtime")["precision"] == "fp32":
-        runtime["precision"] = "fp32"
+    if precision is None:  # bfloat16 is slow where it is not native, whatever training used
+        precision = section(config, "runtime")["precision"].replace("bf16", "auto")
+    runtime = section({}, "runtime") | {"precision": precision}
     prepare(model, choose_device(device), runtime)
     model.eval()
     return Predictor(model, config, training)

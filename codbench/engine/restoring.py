@@ -16,6 +16,7 @@ from codbench.engine.checkpoint import (
     magnitude,
     read_checkpoint,
     save_checkpoint,
+    weights_file,
 )
 from codbench.errors import CodbenchError
 from codbench.models.authors_keys import rename_authors_keys
@@ -25,7 +26,7 @@ from codbench.models.weights import load_exactly, read_weights
 
 def open_weights(path: Path, config: Mapping[str, Any]) -> Checkpoint:
     """A checkpoint of ours, or bare weights for `config`, such as those of SINetV2's authors."""
-    if is_checkpoint(path):
+    if is_checkpoint(path := weights_file(path)):
         return read_checkpoint(path)
     return Checkpoint(dict(config), rename_authors_keys(read_weights(path)))
 
@@ -57,9 +58,9 @@ def load_matching(model: Model, weights: Mapping[str, Tensor]) -> list[str]:
 
 def export(source: Path, target: Path, half: bool = False) -> None:
     """Write a checkpoint without its training state and its unchanged pretrained tensors."""
-    if target.suffix != ".safetensors" or target.resolve() == source.resolve():
+    if target.suffix != ".safetensors" or target.exists():
         raise CodbenchError(f"{target} must be a new file, ending in .safetensors.")
-    checkpoint = read_checkpoint(source)
+    checkpoint = read_checkpoint(weights_file(source))
     weights = whole_weights(checkpoint, source)
     # What two seeds start with alike does not depend on the random generator's version either.
     starts = [

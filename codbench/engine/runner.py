@@ -21,6 +21,7 @@ from codbench.engine.config import Settings
 from codbench.engine.config_keys import section
 from codbench.engine.hooks import ProgressHook, SafeCheckpointHook
 from codbench.engine.metric import CODMetric
+from codbench.engine.optimiser import setting_up
 from codbench.engine.step import GlobalBatchStep
 from codbench.models.base import Model
 from codbench.registry import checked_arguments
@@ -66,6 +67,19 @@ class SafeRunner(Runner):
 
     def wrap_model(self, model_wrapper_cfg: Any, model: Model) -> GlobalBatchStep:
         return GlobalBatchStep(model, section(self.settings, "train_dataloader")["accumulation"])
+
+    def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
+        with setting_up():
+            return super().build_optim_wrapper(optim_wrapper)
+
+    def build_param_scheduler(self, scheduler: Any) -> Any:
+        with setting_up():
+            return super().build_param_scheduler(scheduler)
+
+    def set_randomness(self, seed: int, diff_rank_seed: bool, deterministic: bool) -> None:
+        super().set_randomness(seed, diff_rank_seed, deterministic)
+        if deterministic:  # some pooling has no deterministic backward pass on CUDA
+            torch.use_deterministic_algorithms(True, warn_only=True)
 
     def build_logger(self, *arguments: Any, **options: Any) -> logging.Logger:
         logger = super().build_logger(*arguments, **options)

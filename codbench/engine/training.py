@@ -1,5 +1,6 @@
 """Training a config: its stages, its starting weights, and its work folder."""
 
+import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,18 +14,19 @@ from mmengine import dist
 from codbench.data.splits import describe, find_split, hold_out, image_digests
 from codbench.engine.building import build_model, prepare
 from codbench.engine.checkpoint import (
+    RESULT,
     Checkpoint,
     TrainingHistory,
     read_checkpoint,
     save_checkpoint,
 )
 from codbench.engine.config import Settings, merge
-from codbench.engine.config_keys import section
+from codbench.engine.config_keys import needs_training, section
 from codbench.engine.devices import choose_device, describe_hardware
-from codbench.engine.feature_cache import FeatureCache
+from codbench.engine.feature_cache import FeatureCache, tensors_digest
 from codbench.engine.hooks import saved_steps
 from codbench.engine.loaders import training_loader, validation_loader
-from codbench.engine.optimiser import check_optimiser
+from codbench.engine.optimiser import check_optimiser, setting_up
 from codbench.engine.restoring import load_matching, open_weights, restore, whole_weights
 from codbench.engine.runner import SafeRunner
 from codbench.errors import CodbenchError, some
@@ -32,14 +34,10 @@ from codbench.io.atomic import remove_leftovers, write_text
 from codbench.io.layouts import Split
 from codbench.models.base import Model
 from codbench.progress import say
+from codbench.results.record import ImageSet
 
-RESULT = "model.safetensors"
 # What may differ between a run and its resumption, or between two runs with the same result.
 _INCIDENTAL = ("name", "group", "test_prompts", "default_hooks", "visualizer", "custom_imports")
-
-
-def needs_training(config: Settings) -> bool:
-    return bool(config.get("train_cfg") or config.get("stages"))
 
 
 def recipe(config: Settings) -> Settings:
@@ -88,6 +86,7 @@ def train(
             folder = work_dir if is_last else work_dir / f"stage-{number}"
             stored = stage | {"stages": config["stages"]} if is_last and len(stages) > 1 else stage
             previous = _Stage(stored, root, folder, previous, choose_device(device)).run()
+            gc.collect()  # the Runner's cycles hold its model, optimiser and loader workers
     return work_dir / RESULT
 
 
@@ -143,12 +142,18 @@ class _Stage:
             resolved = {key: value for key, value in config.items() if key != "stages"}
             write_text(self.folder / "config.json", json.dumps(resolved, indent=1))
         cached = bool(section(config, "train_dataloader")["views"])
-        runner = SafeRunner(model, config, self.folder, loaders, history, resumed)
+        with setting_up():
+            runner = SafeRunner(model, config, self.folder, loaders, history, resumed)
         try:
             with FeatureCache(runtime["feature_cache_gb"] * cached).serving(model):
                 runner.train()
         except CodbenchError as error:  # a loader's worker wraps its message in a traceback
             raise CodbenchError(str(error).rpartition("CodbenchError: ")[2].strip()) from error
+        except torch.OutOfMemoryError as error:
+            raise CodbenchError(
+                "The GPU ran out of memory. Raise train_dataloader.accumulation, or set "
+                "runtime.activation_checkpointing=True; neither changes the recipe."
+            ) from error
         finally:
             runner.close()
         if dist.is_main_process():
@@ -193,7 +198,13 @@ class _Stage:
             model.load_pretrained()
             load_matching(model, weights)
             say(f"{len(fresh)} tensors are not in {source}, and start afresh: {some(fresh, 3)}.")
-        if start.history:
+        if start.history is None:  # bare weights, trained on who knows what
+            fingerprint = tensors_digest(weights)[:16]
+            history.earlier_sets = [
+                ImageSet(name=Path(source).name, count=0, fingerprint=fingerprint)
+            ]
+        else:
+            history.earlier_sets = [*start.history.earlier_sets, start.history.image_set]
             history.image_digests = sorted({*history.image_digests, *start.history.image_digests})
             history.seconds = start.history.seconds if self.previous else 0.0
         return model

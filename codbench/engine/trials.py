@@ -20,7 +20,7 @@ from codbench.errors import CodbenchError
 from codbench.io.layouts import Split
 from codbench.prompts import PromptSet, PromptType, open_prompts
 from codbench.results.record import Record
-from codbench.results.store import slug, write_record
+from codbench.results.store import read_record, record_path, slug, write_record
 
 VALIDATION = "val"
 
@@ -52,6 +52,13 @@ class Trial:
         # Where the output folder was is no part of the experiment.
         config = json.dumps(record.config).replace(json.dumps(f"{out}/")[:-1], '"{out}/')
         record = record.model_copy(update={"config": json.loads(config), **fields})
+        path = record_path(out / "records", record)
+        # A suite replaces its own outdated records; a test must not replace another model's.
+        if not record.job_key and path.exists() and read_record(path).recipe != record.recipe:
+            raise CodbenchError(
+                f"{path} is the record of another model called {record.method}. "
+                "Choose another --out, or pass --cfg-options name=NAME."
+            )
         if dist.is_main_process():
             write_record(out / "records", record)
         return record

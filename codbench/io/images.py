@@ -2,6 +2,7 @@
 
 import struct
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,10 @@ from codbench.io.binarise import binarise
 MAX_PIXELS = 160_000_000
 JPEG_BLACK = 16  # at some qualities, black decodes as a little more than 0
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
+
+_PNG_HEADER = 33  # the signature and the IHDR chunk
+_TEXT = b"tEXtSoftware\0codbench prediction"
+_MAP_MARK = struct.pack(">I", len(_TEXT) - 4) + _TEXT + struct.pack(">I", zlib.crc32(_TEXT))
 
 # EXIF orientation: (transpose, then flip the rows, then flip the columns) makes a picture upright.
 _TURNS = {
@@ -134,6 +139,17 @@ def encode_png(pixels: np.ndarray) -> bytes:
 
 def write_png(path: Path, pixels: np.ndarray) -> None:
     write_bytes(path, encode_png(pixels), durable=False)
+
+
+def write_map(path: Path, prediction: np.ndarray) -> None:
+    """A prediction as a PNG that says so, which tells it from a mask that must not be replaced."""
+    png = encode_png(prediction)
+    write_bytes(path, png[:_PNG_HEADER] + _MAP_MARK + png[_PNG_HEADER:], durable=False)
+
+
+def is_our_map(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(_PNG_HEADER + len(_MAP_MARK)).endswith(_MAP_MARK)
 
 
 def write_jpeg(path: Path, image: np.ndarray) -> None:

@@ -49,6 +49,8 @@ class Segmentor(Model):
         min_max: bool = False,
     ) -> None:
         super().__init__()
+        if head is None or not isinstance(losses or {}, Mapping):
+            raise CodbenchError("A model needs a `head`, and its `losses` as a dict by name.")
         self.min_max = min_max
         self.frame = InputFrame(input_size)
         shapes = Shapes(input_size)

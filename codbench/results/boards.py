@@ -152,7 +152,13 @@ def make_rows(records: Iterable[Record]) -> list[Row]:
     """Seeds of one experiment become one row, in order of appearance. A copy counts once."""
     experiments: dict[object, dict[int | None, Record]] = defaultdict(dict)
     for record in records:
-        twin = experiments[_identity(record)].setdefault(record.seed, record)
+        seeds = experiments[_identity(record)]
+        twin, first = seeds.setdefault(record.seed, record), next(iter(seeds.values()))
+        if twin is record and record.recipe != first.recipe:
+            raise CodbenchError(
+                f"The records of {record.label} on {record.test_set.name} with seeds {first.seed} "
+                f"and {record.seed} come from different configs. Run both again, or remove one."
+            )
         if twin is not record and twin.scores != record.scores:
             raise CodbenchError(
                 f"Two records give different scores for {record.label} on "

@@ -8,6 +8,15 @@ from pydantic import Field
 from codbench.results.documents import Strict
 
 FORMAT = 1
+RECIPE_KEYS = (
+    "model",
+    "train_pipeline",
+    "train_prompts",
+    "optim_wrapper",
+    "param_scheduler",
+    "train_cfg",
+    "stages",
+)
 
 
 class ImageSet(Strict):
@@ -72,6 +81,14 @@ class Record(Strict):
     precision: str | None = None
     versions: dict[str, str] = Field({})
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """What seeds of one experiment have in common."""
+        config = self.config or {}
+        loader = config.get("train_dataloader") or {}
+        shared = {key: config.get(key) for key in RECIPE_KEYS}
+        return shared | {key: loader.get(key) for key in ("batch_size", "views")}
 
     @property
     def label(self) -> str:

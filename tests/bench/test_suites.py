@@ -154,3 +154,21 @@ def test_a_job_on_each_device_gives_the_serial_scores(bench, tmp_path):
 def test_list_names_parts_configs_and_suites(cli):
     text = cli("list").out
     assert all(name in text for name in ("GroupReversalHead", "sinetv2-paper", "demo"))
+
+
+def test_seeds_of_different_configs_are_not_averaged(bench, tmp_path):
+    bench("models = ['small.py']\nseeds = [0, 1]")
+    with (tmp_path / "small.py").open("a") as config:
+        config.write("\nmodel = dict(input_size=48)")
+    assert "come from different configs" in bench(status=1).err
+    bench("models = ['small.py']\nseeds = [0, 1]")
+
+
+def test_a_ready_model_takes_its_options(bench, tiny_checkpoint, tmp_path):
+    shutil.copy(tiny_checkpoint, "small.safetensors")
+    entries = [
+        dict(config="small.py", train=False, options={"model.input_size": s}) for s in (32, 64)
+    ]
+    assert "Training" not in bench(f"models = {entries}").err
+    first, second = read_records(tmp_path / "out/records")
+    assert first.scores != second.scores

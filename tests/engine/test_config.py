@@ -56,7 +56,9 @@ def test_options_reach_list_items_and_switch_the_length():
 
 
 def test_a_file_as_notepad_saves_it(tmp_path):
-    path = user_config(tmp_path, "name = 'Füchse'\nside = 64\nmodel = dict(input_size=side)")
+    path = user_config(
+        tmp_path, "name = 'Füchse'\ninput_size = 64\nmodel = dict(input_size=input_size)"
+    )
     clean = load_config(path)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert load_config(path) == clean
@@ -73,6 +75,8 @@ def test_a_file_as_notepad_saves_it(tmp_path):
             "timm has no model resnet81. Did you mean",
         ),
         ("model = dict(head=dict(type='builtins.dict'))", "no head named builtins.dict"),
+        ("max_epochs = 50", "no effect there. Write train_cfg"),
+        ("backbone = dict(name='resnet50')", "no effect there. Write model"),
         ("trian_cfg = dict(max_epochs=1)", "Did you mean train_cfg"),
         ("train_cfg = dict(max_epoch=1)", "Did you mean max_epochs"),
         ("train_dataloader = dict(batch_size=0)", "whole number from 1"),

@@ -97,3 +97,52 @@ def test_paths_arrays_and_pillow_images_give_one_map(tiny_checkpoint, tiny_data)
 def test_an_untrained_config_is_no_model():
     with pytest.raises(CodbenchError, match="needs training"):
         codbench.load("sinetv2-cpu")
+
+
+def test_predict_replaces_its_own_maps_and_no_others(cli, tiny_checkpoint, tiny_data, tmp_path):
+    for _ in range(2):
+        cli("predict", tiny_checkpoint, tiny_data / "exam/Imgs", "--out", tmp_path / "maps")
+    masks = shutil.copytree(tiny_data / "exam/GT", tmp_path / "masks")
+    refused = cli("predict", tiny_checkpoint, tiny_data / "exam/Imgs", "--out", masks, status=1)
+    assert "will not write over" in refused.err
+
+
+def test_other_weights_never_replace_a_record(
+    cli, tiny_checkpoint, tiny_config, tiny_data, tmp_path
+):
+    from codbench.data.synthetic import write_synthetic_set
+
+    write_synthetic_set(tmp_path / "more", 4, seed=9)
+    out = ["--out", tmp_path / "out"]
+    for name, words in {
+        "tuned": [
+            "--init",
+            tiny_checkpoint.parent,
+            "--cfg-options",
+            f"data.train={tmp_path / 'more'}",
+        ],
+        "longer": ["--cfg-options", "train_cfg.max_epochs=4", "name=tiny"],
+    }.items():
+        cli("train", tiny_config, "--work-dir", tmp_path / name, *words)
+    for model in (tiny_checkpoint, tiny_checkpoint.with_stem("iter_9"), tmp_path / "tuned"):
+        cli("test", model, *out)
+    assert "another model called tiny" in cli("test", tmp_path / "longer", *out, status=1).err
+    rows = {
+        (each.method, each.training_set.name) for each in read_records(tmp_path / "out/records")
+    }
+    assert rows == {
+        ("tiny", "learn"),
+        ("tiny [iteration 9]", "learn"),
+        ("tiny", "more after learn"),
+    }
+
+
+def test_load_uses_or_refuses_each_argument(cli, tiny_checkpoint, tiny_config, tmp_path):
+    larger = codbench.load(tiny_config, options={"model.input_size": 64}, weights=tiny_checkpoint)
+    assert (larger.model.frame.side, larger.name) == (64, "tiny [input_size=64]")
+    assert larger.training.image_set.count == 12
+    assert "own weights" in cli("test", tiny_checkpoint, tiny_checkpoint, status=1).err
+    for option, message in (("randomness.seed=9", "no longer"), ("runtime.precision=fp16", "fp16")):
+        assert message in cli("test", tiny_checkpoint, "--cfg-options", option, status=1).err
+    taken = shutil.copy(tiny_checkpoint, tmp_path)
+    assert "new file" in cli("export", tiny_checkpoint.parent, taken, status=1).err

@@ -6,9 +6,8 @@ import torch
 
 from codbench.engine.building import build_model, prepare
 from codbench.engine.config import merge
-from codbench.engine.config_keys import section
+from codbench.engine.config_keys import needs_training, section
 from codbench.engine.devices import choose_device
-from codbench.engine.training import needs_training
 from codbench.testing.scenes import training_batch
 from tests.zoo.small import all_configs, cases, models_of, shrink
 

@@ -5,8 +5,9 @@ import torch
 
 from codbench.data.synthetic import write_synthetic_set
 from codbench.engine.building import build_model
+from codbench.engine.config_keys import needs_training
 from codbench.engine.predictor import load
-from codbench.engine.training import needs_training, stages_of, train
+from codbench.engine.training import stages_of, train
 from codbench.io.shipped import shipped_suites
 from codbench.testing import check_model
 from tests.zoo.small import all_configs, cases, distinct, models_of, shrink
