@@ -1,4 +1,4 @@
-"""SAM ViT-B's encoder beside stock segment-anything's, and sam2-tiny's first and further prompts."""
+"""SAM ViT-B's encoder beside segment-anything's, and sam2-tiny's first and further prompts."""
 
 import argparse
 import statistics

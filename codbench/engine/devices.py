@@ -49,7 +49,7 @@ def join_process_group(launcher: str) -> None:
         return
     if (needed := "SLURM_PROCID" if launcher == "slurm" else "RANK") not in os.environ:
         raise CodbenchError(f"--launcher {launcher} needs ${needed}: start with torchrun or srun.")
-    atexit.register(lambda: dist.is_distributed() and torch.distributed.destroy_process_group())
+    atexit.register(_leave_process_group)
     if torch.cuda.is_available():
         dist.init_dist(launcher, backend="nccl")
         return
@@ -57,6 +57,11 @@ def join_process_group(launcher: str) -> None:
     if launcher == "slurm":
         os.environ.update(RANK=os.environ["SLURM_PROCID"], WORLD_SIZE=os.environ["SLURM_NTASKS"])
     torch.distributed.init_process_group("gloo")
+
+
+def _leave_process_group() -> None:
+    if dist.is_distributed():
+        torch.distributed.destroy_process_group()
 
 
 def describe_hardware(device: torch.device) -> str:

@@ -122,7 +122,7 @@ def load_weights(
 ) -> Predictor:
     """The model that `config` describes, with these weights and their account of their training."""
     checkpoint = open_weights(weights, config)
-    own = {
+    own: Settings = {
         key: config[key]
         for key in ("name", "group", "model", "test_prompts", "runtime")
         if key in config
