@@ -20,7 +20,7 @@ from codbench.engine.predictor import ready
 from codbench.engine.training import stages_of
 from codbench.io.atomic import write_text
 from codbench.io.shipped import shipped_configs
-from codbench.models import Backbone
+from codbench.models import Segmentor
 from codbench.models.backbones.timm import TimmBackbone
 from codbench.models.base import Model
 from codbench.models.sam_checkpoints import REPOSITORIES, SamCheckpoint
@@ -101,7 +101,7 @@ def measure(network: str) -> Cost:
 
 def with_hollow_backbones(model: Model) -> Model:
     """Backbones stay on the meta device. Later parts branch on values, so they get real ones."""
-    backbones = outermost(model, Backbone)
+    backbones = [each.backbone for each in outermost(model, Segmentor)]
     hollow = {module for backbone in backbones for module in backbone.modules()}
     for module in set(model.modules()) - hollow:
         module.to_empty(device=CPU, recurse=False)
