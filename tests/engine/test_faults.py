@@ -83,15 +83,15 @@ def whole_files(*folders):
     return results
 
 
-def kill_repeatedly(attempt, words, seconds, folders, times=5):
-    rng, finished, killed = random.Random(0), {}, 0
-    for _ in range(times):
-        status, _ = attempt(*words, kill_after=rng.uniform(0.2, 0.7) * seconds)
-        assert status in (0, -9)
-        killed += status == -9
+def kill_repeatedly(attempt, words, folders):
+    """Kills later and later, until a run gets to its end: no speed of the machine is assumed."""
+    rng, finished, delay, statuses = random.Random(0), {}, 0.02, []
+    while 0 not in statuses:
+        statuses.append(attempt(*words, kill_after=delay)[0])
+        assert statuses[-1] in (0, -9)
         assert finished.keys() <= (finished := whole_files(*folders)).keys()
-    assert killed
-    assert attempt(*words)[0] == 0
+        delay *= rng.uniform(1.4, 2.0)
+    assert -9 in statuses
 
 
 def test_a_killed_training_ends_with_the_unbroken_weights(attempt, tiny_config, tmp_path):
@@ -103,9 +103,8 @@ def test_a_killed_training_ends_with_the_unbroken_weights(attempt, tiny_config, 
         "train_cfg.max_epochs=12",
         "--work-dir",
     ]
-    status, seconds = attempt(*words, tmp_path / "unbroken")
-    assert status == 0
-    kill_repeatedly(attempt, [*words, tmp_path / "killed"], seconds, [tmp_path / "killed"])
+    assert attempt(*words, tmp_path / "unbroken")[0] == 0
+    kill_repeatedly(attempt, [*words, tmp_path / "killed"], [tmp_path / "killed"])
     killed, unbroken = (
         read_checkpoint(tmp_path / run / "model.safetensors") for run in ("killed", "unbroken")
     )
@@ -114,14 +113,13 @@ def test_a_killed_training_ends_with_the_unbroken_weights(attempt, tiny_config, 
 
 @pytest.fixture(scope="module")
 def suite(tiny_config, attempt, tmp_path_factory):
-    """A suite that fills the feature cache, its unbroken output, and how long that took."""
+    """A suite that fills the feature cache, and its unbroken output."""
     folder = tmp_path_factory.mktemp("suite")
     options = {"model.frozen": ["backbone"], "train_dataloader.views": 3}
     entry = dict(config=str(tiny_config), name="cached", options=options)
     (folder / "suite.py").write_text(f"models = [{entry!r}]\nseeds = [0, 1]")
-    status, seconds = attempt("bench", folder / "suite.py", "--out", folder / "out")
-    assert status == 0
-    return folder / "suite.py", folder / "out", seconds
+    assert attempt("bench", folder / "suite.py", "--out", folder / "out")[0] == 0
+    return folder / "suite.py", folder / "out"
 
 
 def scores(out):
@@ -134,9 +132,9 @@ def empty(cache):
 
 
 def test_a_killed_suite_ends_with_the_unbroken_scores(attempt, suite, cache, tmp_path):
-    file, unbroken, seconds = suite
+    file, unbroken = suite
     empty(cache)
-    kill_repeatedly(attempt, ["bench", file, "--out", tmp_path], seconds * 0.6, [tmp_path, cache])
+    kill_repeatedly(attempt, ["bench", file, "--out", tmp_path], [tmp_path, cache])
     assert scores(tmp_path) == scores(unbroken)
 
 
@@ -154,7 +152,7 @@ def test_a_killed_leaderboard_leaves_whole_tables(attempt, suite):
 
 
 def test_a_full_disk_is_an_error_and_the_run_goes_on_later(attempt, suite, cache, tmp_path):
-    file, unbroken, _ = suite
+    file, unbroken = suite
     empty(cache)
     for room in (3_000, 100_000):
         assert attempt("bench", file, "--out", tmp_path, largest_file=room)[0] == 1
