@@ -91,11 +91,9 @@ def _run(job: Job, device: str | None, outcome: Outcome) -> None:
     command = shlex.join(words + ["--cfg-options", *job.option_words] * bool(job.option_words))
     types = predictor.prompt_types
     for trial in plan_trials(job.config, types, splits, job.prompts, job.prompt_types):
-        split, prompts = trial.split, trial.prompts
+        split, prompts = trial.split, trial.prompts_used
         data = [split.name, split.synthetic, files_fingerprint(split)]
-        asked = [trial.prompt_type, trial.prompts_fingerprint()]
-        asked += [] if prompts is None else [prompts.name, prompts.origin]
-        key = json_digest([model_key, data, asked])[:16]
+        key = json_digest([model_key, data, prompts and prompts.model_dump()])[:16]
         if record := _finished_record(job.out, key):
             outcome.reused += 1
         else:

@@ -44,6 +44,7 @@ class Suite(_Tests):
     name: str
     folder: Path
     models: list[Entry]
+    group: str | None = None
     before: list[dict[str, Any]] = []
     after: list[dict[str, Any]] = []
 
@@ -92,7 +93,8 @@ def plan_jobs(
     for entry in suite.models:
         beside = suite.folder / entry.config
         source = str(beside) if beside.is_file() else entry.config
-        labels = entry.model_dump(include={"name", "group"}, exclude_none=True)
+        labels = suite.model_dump(include={"group"}, exclude_none=True)
+        labels |= entry.model_dump(include={"name", "group"}, exclude_none=True)
         config = load_config(source, _with_out(entry.options, out) | labels)
         config = with_options(config, options or {})
         tests = suite.model_dump(include=set(_Tests.model_fields))

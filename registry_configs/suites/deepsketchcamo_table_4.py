@@ -1,23 +1,11 @@
 """DeepSketchCamo's Table 4, for GPUs: the adapters."""
 
-_rows = {
-    "without adapters": "deepsketchcamo-no-adapters-paper",
-    "with adapters": "deepsketchcamo-paper",
-}
+_base_ = "_deepsketchcamo_ablation.py"
+
+group = "DeepSketchCamo, Table 4"
 models = [
-    dict(config="fill", prompt_types=["sketch"]),
-    *[
-        dict(config=_config, name=_row, group="DeepSketchCamo, Table 4")
-        for _row, _config in _rows.items()
-    ],
+    "fill",
+    dict(config="deepsketchcamo-no-adapters-paper", name="without adapters"),
+    dict(config="deepsketchcamo-paper", name="with adapters"),
 ]
-datasets = ["CHAMELEON", "CAMO", "COD10K"]
-prompts = ["rough"]
-after = [
-    dict(
-        type="AgainstReported",
-        source="deepsketchcamo",
-        table="appendix-table-1",
-        methods=list(_rows),
-    )
-]
+after = [dict(type="AgainstReported", source="deepsketchcamo", table="appendix-table-1")]

@@ -1,25 +1,13 @@
 """DeepSketchCamo's Table 5, for GPUs: the two added losses and the sketch augmentation."""
 
-_rows = {
-    "without adaptive focal loss": "deepsketchcamo-no-focal-paper",
-    "without boundary refinement": "deepsketchcamo-no-boundary-paper",
-    "without sketch augmentation": "deepsketchcamo-no-augmentation-paper",
-    "full model": "deepsketchcamo-paper",
-}
+_base_ = "_deepsketchcamo_ablation.py"
+
+group = "DeepSketchCamo, Table 5"
 models = [
-    dict(config="fill", prompt_types=["sketch"]),
-    *[
-        dict(config=_config, name=_row, group="DeepSketchCamo, Table 5")
-        for _row, _config in _rows.items()
-    ],
+    "fill",
+    dict(config="deepsketchcamo-no-focal-paper", name="without adaptive focal loss"),
+    dict(config="deepsketchcamo-no-boundary-paper", name="without boundary refinement"),
+    dict(config="deepsketchcamo-no-augmentation-paper", name="without sketch augmentation"),
+    dict(config="deepsketchcamo-paper", name="full model"),
 ]
-datasets = ["CHAMELEON", "CAMO", "COD10K"]
-prompts = ["rough"]
-after = [
-    dict(
-        type="AgainstReported",
-        source="deepsketchcamo",
-        table="appendix-table-2",
-        methods=list(_rows),
-    )
-]
+after = [dict(type="AgainstReported", source="deepsketchcamo", table="appendix-table-2")]

@@ -1,24 +1,12 @@
 """DeepSketchCamo's Table 6, for GPUs: the number of patches in the sketch augmentation."""
 
-_rows = {
-    "36 patches": "deepsketchcamo-36-patches-paper",
-    "64 patches": "deepsketchcamo-paper",
-    "81 patches": "deepsketchcamo-81-patches-paper",
-}
+_base_ = "_deepsketchcamo_ablation.py"
+
+group = "DeepSketchCamo, Table 6"
 models = [
-    dict(config="fill", prompt_types=["sketch"]),
-    *[
-        dict(config=_config, name=_row, group="DeepSketchCamo, Table 6")
-        for _row, _config in _rows.items()
-    ],
+    "fill",
+    dict(config="deepsketchcamo-36-patches-paper", name="36 patches"),
+    dict(config="deepsketchcamo-paper", name="64 patches"),
+    dict(config="deepsketchcamo-81-patches-paper", name="81 patches"),
 ]
-datasets = ["CHAMELEON", "CAMO", "COD10K"]
-prompts = ["rough"]
-after = [
-    dict(
-        type="AgainstReported",
-        source="deepsketchcamo",
-        table="appendix-table-3",
-        methods=list(_rows),
-    )
-]
+after = [dict(type="AgainstReported", source="deepsketchcamo", table="appendix-table-3")]

@@ -15,11 +15,11 @@ before = [
     dict(type="LabelFromSketches", model=model, dataset="train", prompts="rough", folder=model)
     for model in _LABELLERS
 ]
-models = [dict(config="student-cpu", name=_TRUE, group="pseudo-labels")] + [
+group = "pseudo-labels"
+models = [dict(config="student-cpu", name=_TRUE)] + [
     dict(
         config="student-cpu",
         name=f"Student on {masks}",
-        group="pseudo-labels",
         options={
             "data.train": dict(
                 images=f"{{out}}/pseudo-labels/{model}/Imgs",

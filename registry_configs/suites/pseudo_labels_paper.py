@@ -36,11 +36,11 @@ before = [
         folder="nc4k",
     )
 ]
+group = "pseudo-labels"
 models = [
     dict(
         config=config,
         name=f"{student}, {masks}",
-        group="pseudo-labels",
         options={**options, "data.train": training_set},
     )
     for student, (config, options) in _STUDENTS.items()

@@ -1,13 +1,13 @@
 """SurANet's Table 3 at the paper's size: the enhancement module and the contrastive loss."""
 
-_group = "SurANet, Table 3"
+group = "SurANet, Table 3"
 models = [
-    dict(config="suranet-r-baseline-paper", group=_group),
-    dict(config="suranet-r-sae-paper", group=_group),
-    dict(config="suranet-r-paper", group=_group),
-    dict(config="suranet-c-baseline-paper", group=_group),
-    dict(config="suranet-c-sae-paper", group=_group),
-    dict(config="suranet-c-paper", group=_group),
+    "suranet-r-baseline-paper",
+    "suranet-r-sae-paper",
+    "suranet-r-paper",
+    "suranet-c-baseline-paper",
+    "suranet-c-sae-paper",
+    "suranet-c-paper",
 ]
 datasets = ["COD10K", "CAMO", "CHAMELEON"]
 after = [

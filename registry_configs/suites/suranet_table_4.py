@@ -1,13 +1,13 @@
 """SurANet's Table 4 at the paper's size: kinds of surround, and what the enhancer reads."""
 
-_group = "SurANet, Table 4"
+group = "SurANet, Table 4"
 models = [
-    dict(config="suranet-c-baseline-paper", group=_group),
-    dict(config="suranet-c-edge-paper", group=_group),
-    dict(config="suranet-c-uniform-paper", group=_group),
-    dict(config="suranet-c-gaussian-paper", group=_group),
-    dict(config="suranet-c-texture-paper", group=_group),
-    dict(config="suranet-c-paper", group=_group),
+    "suranet-c-baseline-paper",
+    "suranet-c-edge-paper",
+    "suranet-c-uniform-paper",
+    "suranet-c-gaussian-paper",
+    "suranet-c-texture-paper",
+    "suranet-c-paper",
 ]
 datasets = ["COD10K", "CAMO", "CHAMELEON"]
 after = [

@@ -1,11 +1,11 @@
 """SurANet's Table 5 at the paper's size: sampling for the contrastive loss."""
 
-_group = "SurANet, Table 5"
+group = "SurANet, Table 5"
 models = [
-    dict(config="suranet-c-sae-paper", group=_group),
-    dict(config="suranet-c-high-layer-paper", group=_group),
-    dict(config="suranet-c-subsample-paper", group=_group),
-    dict(config="suranet-c-paper", group=_group),
+    "suranet-c-sae-paper",
+    "suranet-c-high-layer-paper",
+    "suranet-c-subsample-paper",
+    "suranet-c-paper",
 ]
 datasets = ["COD10K", "CAMO", "CHAMELEON"]
 after = [

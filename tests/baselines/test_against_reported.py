@@ -7,6 +7,7 @@ from codbench.bench.steps.against_reported import AgainstReported
 from codbench.bench.suite import SuiteRun, load_suite, plan_jobs
 from codbench.errors import CodbenchError
 from codbench.io.shipped import shipped_suites
+from codbench.registry import SUITE_STEPS
 from codbench.metrics import Tally
 from codbench.results.from_scores import make_record
 from codbench.results.record import PromptsUsed
@@ -61,7 +62,8 @@ def test_a_name_that_the_table_lacks():
 @pytest.mark.parametrize("name", shipped_suites())
 def test_shipped_suites_compare_only_methods_that_they_run(name, tmp_path):
     suite = load_suite(name)
-    compared = {m for s in suite.after if s["type"] == "AgainstReported" for m in s["methods"]}
+    steps = [SUITE_STEPS.build(step) for step in suite.after if step["type"] == "AgainstReported"]
+    compared = {method for step in steps for method, _ in step.rows}
     assert compared <= {job.config["name"] for job in plan_jobs(suite, None, tmp_path)}
 
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 from PIL import Image
 
+from codbench.bench.suite import load_suite, plan_jobs
 from codbench.results.store import read_records, record_files
 
 PLUGIN = """
@@ -172,3 +173,10 @@ def test_a_ready_model_takes_its_options(bench, tiny_checkpoint, tmp_path):
     assert "Training" not in bench(f"models = {entries}").err
     first, second = read_records(tmp_path / "out/records")
     assert first.scores != second.scores
+
+
+def test_a_model_is_in_the_suites_group_unless_it_names_its_own(tmp_path):
+    models = ["fill", dict(config="sinetv2-demo", group="own")]
+    (tmp_path / "suite.py").write_text(f"group = 'all'\nmodels = {models}")
+    jobs = plan_jobs(load_suite(tmp_path / "suite.py"), None, tmp_path)
+    assert [job.config["group"] for job in jobs] == ["all", "own"]

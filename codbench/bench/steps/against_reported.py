@@ -22,14 +22,18 @@ class AgainstReported:
     Args:
         source: a shipped source of reported figures, or the path of a YAML file of them.
         methods: the suite's method names, or a mapping from them to the table's names. Each is
-            shown with every prompt type that the table has for it.
+            shown with every prompt type that the table has for it. By default, all of the table's.
         table: by default, the source's main one.
     """
 
     def __init__(
-        self, source: str, methods: Sequence[str] | Mapping[str, str], table: str | None = None
+        self,
+        source: str,
+        methods: Sequence[str] | Mapping[str, str] | None = None,
+        table: str | None = None,
     ) -> None:
         self.table = find_table(source, table)
+        methods = methods or [row.method for row in self.table.rows]
         if not isinstance(methods, Mapping):
             methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
         self.rows = [
