@@ -97,7 +97,7 @@ def one_core(files):
 
 
 def whole_process(files, scratch, peer_methods):
-    from codbench.metrics.folders import available_cores
+    from codbench.io.threads import available_cores
 
     preds, masks = zip(*files, strict=True)
     truth = link_all(masks, scratch / "masks")
@@ -121,7 +121,7 @@ def whole_process(files, scratch, peer_methods):
 
 
 def main():
-    from codbench.io.layouts import find_test_masks
+    from codbench.io.layouts import find_standard_split
     from codbench.io.pairing import list_pictures
 
     parser = argparse.ArgumentParser(description=__doc__)
@@ -135,11 +135,12 @@ def main():
     )
     flags = parser.parse_args()
     beside = sorted(flags.data.resolve().parent.glob("predictions/*/CAMO"))
-    masks = find_test_masks(flags.data, "CAMO")
-    if not masks or not (flags.predictions or beside):
+    split = find_standard_split(flags.data, "CAMO")
+    if not split or not (flags.predictions or beside):
         parser.error("CAMO's masks, or maps for them, were not found")
     preds = list_pictures(flags.predictions or beside[0])
-    files = [(preds[name], mask) for name, mask in list_pictures(masks).items()]
+    masks = list_pictures(split.pairs[0].mask.parent)  # also those without an image
+    files = [(preds[name], mask) for name, mask in masks.items()]
     cv2.setNumThreads(1)
 
     print("| Work | codbench | PySODMetrics | Ratio |\n|---|---:|---:|---:|")

@@ -5,7 +5,6 @@ thumbnail, which works without texture. A pair counts only if its pixels agree o
 """
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from codbench.geometry import resize, scaling, size_of
 from codbench.io.images import read_image
+from codbench.io.threads import in_threads
 from codbench.progress import track
 
 SIDE = 256  # pictures are compared at the area of this square
@@ -43,8 +43,7 @@ class _Features:
 
 def same_photos(files: Sequence[Path]) -> list[list[int]]:
     """The indices of the files that show one photo, for each photo that occurs more than once."""
-    with ThreadPoolExecutor(max(1, cv2.getNumberOfCPUs())) as pool:
-        features = list(track(pool.map(_features, files), "Reading images", len(files)))
+    features = list(track(in_threads(_features, files), "Reading images", len(files)))
     proposals = sorted({*_by_corners(features), *_by_thumbnails(features)})
     grey = lru_cache(maxsize=256)(lambda index: _grey(files[index]))
     photos = DisjointSet(range(len(files)))

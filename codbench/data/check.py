@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-
-import cv2
 
 from codbench.errors import CodbenchError, some
 from codbench.geometry import size_of
@@ -15,6 +12,7 @@ from codbench.io import layouts
 from codbench.io.images import read_image
 from codbench.io.layouts import Split
 from codbench.io.pairing import Pair, same_proportions
+from codbench.io.threads import in_threads
 from codbench.progress import track
 
 MOST_FAULTS_SHOWN = 20  # per split
@@ -80,12 +78,11 @@ def _examine(split: Split, finding: Finding) -> None:
     noted = defaultdict(list)
     if split.masks_without_image:
         noted["masks without an image, left out"] = list(split.masks_without_image)
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        results = pool.map(_examine_pair, split.pairs)
-        for faults, notes in track(results, f"Checking {split.name}", len(split)):
-            finding.faults += faults
-            for kind, example in notes.items():
-                noted[kind].append(example)
+    results = in_threads(_examine_pair, split.pairs)
+    for faults, notes in track(results, f"Checking {split.name}", len(split)):
+        finding.faults += faults
+        for kind, example in notes.items():
+            noted[kind].append(example)
     if split.expected and len(split) > split.expected:
         finding.notes.append(f"{len(split) - split.expected} pairs more than the standard split")
     finding.notes += [f"{kind} ({len(each)}): {some(each)}" for kind, each in noted.items()]

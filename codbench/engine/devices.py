@@ -11,7 +11,7 @@ from mmengine import dist
 
 from codbench import __version__
 from codbench.errors import CodbenchError, suggest
-from codbench.metrics.folders import available_cores
+from codbench.io.threads import available_cores
 from codbench.models.base import Precision
 
 LAUNCHERS = ("none", "pytorch", "slurm")

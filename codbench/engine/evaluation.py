@@ -4,7 +4,6 @@ import statistics
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from codbench.data.dataset import ValidationSet
 from codbench.data.splits import image_digests
 from codbench.engine.config_keys import needs_training, section
 from codbench.engine.devices import describe_hardware, library_versions
-from codbench.engine.overlap import read_ahead, working_behind
 from codbench.engine.predictor import Predictor
 from codbench.errors import CodbenchError, some
 from codbench.geometry import size_of
@@ -23,7 +21,6 @@ from codbench.io.images import write_map
 from codbench.io.layouts import Split
 from codbench.metrics import Tally
 from codbench.progress import track
-from codbench.prompts import PromptSet, PromptType
 from codbench.results.from_scores import make_record
 from codbench.results.record import PromptsUsed, Record
 
@@ -32,40 +29,17 @@ MOST_SEEN = 0.05
 LATENCY_IMAGES = 3
 
 
-def covered(split: Split, prompts: PromptSet | None) -> Split:
-    """The part of a split that a declared subset of prompts covers."""
-    if prompts is None or not prompts.subset:
-        return split
-    pairs = tuple(pair for pair in split.pairs if pair.name in prompts)
-    return replace(split, pairs=pairs, expected=split.expected or len(split))
-
-
 def evaluate(
-    predictor: Predictor,
-    split: Split,
-    prompts: PromptSet | None = None,
-    prompt_type: PromptType | None = None,
-    maps_folder: Path | None = None,
+    predictor: Predictor, dataset: ValidationSet, used: PromptsUsed | None, maps_folder: Path
 ) -> Record:
-    """Score 8-bit maps at each mask's size, and keep them in `maps_folder` if it is given."""
-    split = covered(split, prompts)
-    if not split.pairs:
-        raise CodbenchError(f"The prompts cover no image of {split.name}.")
+    """Score 8-bit maps at each mask's size, and keep them in `maps_folder`."""
+    split = dataset.split
     seen = _seen_in_training(predictor, split)
-    dataset, used = ValidationSet(split), None
-    if prompts is not None:
-        kind = prompt_type or next(iter(predictor.prompt_types), "sketch")
-        dataset = ValidationSet(split, prompts, kind)
-        fingerprint = prompts.fingerprint([pair.name for pair in split.pairs], kind)
-        used = PromptsUsed(
-            type=kind, origin=prompts.origin, name=prompts.name, fingerprint=fingerprint
-        )
-
     rank, ranks = dist.get_dist_info()
-    cached = used or section(predictor.config, "train_dataloader")["views"]
-    with predictor.caching() if cached else nullcontext():
+    reused = used or section(predictor.config, "train_dataloader")["views"]
+    with predictor.caching() if reused else nullcontext(False) as cached:
         tally, seconds = _score(predictor, dataset, range(rank, len(split), ranks), maps_folder)
-    if cached and predictor.model.has_frozen_backbone():  # a cached encoder hides its cost
+    if cached:  # that hides the encoder's cost
         seconds = _score(predictor, dataset, range(min(len(split), LATENCY_IMAGES)), None)[1]
     whole = Tally()
     for part in dist.all_gather_object(tally):
@@ -89,18 +63,21 @@ def _score(
     """The scores, and the seconds that each prediction took."""
     tally, seconds = Tally(), []
 
-    def finish(name: str, prediction: np.ndarray, mask: np.ndarray) -> None:
+    def predict(sample: dict[str, Any]) -> tuple[str, np.ndarray, np.ndarray]:
+        start, mask = time.perf_counter(), sample["mask"]
+        prediction = predictor.predict(sample["image"], sample["prompt"], size_of(mask))
+        seconds.append(time.perf_counter() - start)
+        return sample["name"], prediction, mask
+
+    def finish(predicted: tuple[str, np.ndarray, np.ndarray]) -> None:
+        name, prediction, mask = predicted
         tally.add(name, prediction, mask)
         if maps_folder:
             write_map(maps_folder / f"{name}.png", prediction)
 
-    with working_behind(finish) as finish_later:
-        samples = read_ahead(dataset.__getitem__, indices)
-        for sample in track(samples, f"Testing on {dataset.split.name}", len(indices)):
-            start, mask = time.perf_counter(), sample["mask"]
-            prediction = predictor.predict(sample["image"], sample["prompt"], size_of(mask))
-            seconds.append(time.perf_counter() - start)
-            finish_later(sample["name"], prediction, mask)
+    samples = predictor.beside(dataset.__getitem__, indices)
+    predicted = map(predict, track(samples, f"Testing on {dataset.split.name}", len(indices)))
+    list(predictor.beside(finish, predicted))
     return tally, seconds
 
 

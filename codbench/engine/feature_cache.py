@@ -31,13 +31,13 @@ class FeatureCache:
         self._bytes: int | None = None
 
     @contextmanager
-    def serving(self, model: nn.Module) -> Iterator[None]:
-        """Within the block, the model's wholly frozen backbones go through the cache."""
+    def serving(self, model: nn.Module) -> Iterator[bool]:
+        """Within the block, wholly frozen backbones go through the cache. Yields whether any do."""
         backbones = _frozen_backbones(model) if self.limit else []
         for backbone in backbones:
             backbone.memo = partial(self._features, _identity(backbone))
         try:
-            yield
+            yield bool(backbones)
         finally:
             for backbone in backbones:
                 backbone.memo = None

@@ -13,7 +13,7 @@ from codbench.engine.config import Settings
 from codbench.engine.config_keys import section
 from codbench.errors import CodbenchError
 from codbench.io.layouts import Split
-from codbench.metrics.folders import available_cores
+from codbench.io.threads import available_cores
 from codbench.models.base import Model
 from codbench.prompts import open_prompts
 from codbench.registry import TRANSFORMS

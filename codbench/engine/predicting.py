@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from codbench.data.overlay import overlay
-from codbench.engine.overlap import read_ahead, working_behind
 from codbench.engine.predictor import Predictor
 from codbench.errors import CodbenchError, some
 from codbench.geometry import size_of
@@ -61,24 +60,24 @@ def predict_files(
         images = {stem: file for stem, file in images.items() if stem in opened}
     failures = []
 
-    def read(stem: str) -> tuple[np.ndarray, Prompt | None] | None:
+    def read(stem: str) -> tuple[Path, np.ndarray, Prompt | None] | None:
         try:
             image = read_image(images[stem])
-            return image, None if opened is None else opened.prompt(stem, kind, size_of(image))
+            prompt = None if opened is None else opened.prompt(stem, kind, size_of(image))
         except CodbenchError as error:  # one bad file must not cost the others their maps
             failures.append(str(error))
             return None
+        return images[stem], image, prompt
 
-    def write(stem: str, image: np.ndarray, prediction: np.ndarray) -> None:
-        write_map(out / f"{stem}.png", prediction)
+    def write(predicted: tuple[Path, np.ndarray, np.ndarray]) -> None:
+        file, image, prediction = predicted
+        write_map(out / f"{file.stem}.png", prediction)
         if overlays:
-            write_jpeg(out / "overlays" / f"{stem}.jpg", overlay(image, prediction))
+            write_jpeg(out / "overlays" / f"{file.stem}.jpg", overlay(image, prediction))
 
-    with working_behind(write) as write_later:
-        inputs = track(read_ahead(read, images), "Predicting", len(images))
-        for file, found in zip(images.values(), inputs, strict=True):
-            if found:
-                write_later(file.stem, found[0], predictor.predict(*found))
+    inputs = filter(None, track(predictor.beside(read, images), "Predicting", len(images)))
+    predicted = ((file, image, predictor.predict(image, prompt)) for file, image, prompt in inputs)
+    list(predictor.beside(write, predicted))
     if failures:
         raise CodbenchError(f"{len(failures)} of {len(images)} images got no map. {some(failures)}")
     return len(images)

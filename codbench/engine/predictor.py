@@ -1,7 +1,7 @@
 """A model ready to predict: `codbench.load`."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -22,11 +22,13 @@ from codbench.geometry import Size
 from codbench.io.digests import json_digest
 from codbench.io.images import photo_pixels, read_image
 from codbench.io.shipped import shipped_configs
+from codbench.io.threads import Item, Result, in_threads
 from codbench.models.base import Encoded, Model
 from codbench.prompts import Prompt, PromptType
 
 Picture = str | Path | Image.Image | np.ndarray
 CONFIG_SUFFIXES = (".py", ".json", ".yaml", ".yml")
+IMAGES_AHEAD = 8
 _AFTER_TRAINING = ("model", "name", "group", "data.test", "test_prompts", "runtime")
 
 
@@ -77,11 +79,14 @@ class Predictor:
         """The model's named maps, the intermediate ones too, each (H, W) float32 in [0, 1]."""
         return self.model.outputs(self.encode(image), prompt)
 
-    @contextmanager
-    def caching(self) -> Iterator[None]:
+    def caching(self) -> AbstractContextManager[bool]:
         """Within the block, a frozen encoder's features are kept on disk and reused."""
-        with FeatureCache(section(self.config, "runtime")["feature_cache_gb"]).serving(self.model):
-            yield
+        return FeatureCache(section(self.config, "runtime")["feature_cache_gb"]).serving(self.model)
+
+    def beside(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Like `map`, on threads, for the reading and writing around the predictions."""
+        # On a CPU, any thread that runs during a forward pass stalls all of torch's.
+        return in_threads(work, items, ahead=IMAGES_AHEAD, in_turns=self.model.device.type == "cpu")
 
 
 def load(

@@ -2,24 +2,26 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from mmengine import dist
 
+from codbench.data.dataset import ValidationSet
 from codbench.data.splits import SplitSpec, default_test_splits, find_split
 from codbench.data.training_prompts import can_give
 from codbench.engine.config import Settings
 from codbench.engine.config_keys import section
-from codbench.engine.evaluation import covered, evaluate
+from codbench.engine.evaluation import evaluate
 from codbench.engine.loaders import DEFAULT_PROMPTS
 from codbench.engine.predictor import Predictor
 from codbench.engine.training import training_splits
 from codbench.errors import CodbenchError
 from codbench.io.layouts import Split
 from codbench.prompts import PromptSet, PromptType, open_prompts
-from codbench.results.record import Record
+from codbench.results.record import PromptsUsed, Record
 from codbench.results.store import read_record, record_path, slug, write_record
 
 VALIDATION = "val"
@@ -31,24 +33,29 @@ class Trial:
 
     split: Split
     prompts: PromptSet | None = None
-    prompt_type: PromptType | None = None
+    prompt_type: PromptType = "sketch"
 
-    def prompts_fingerprint(self) -> str | None:
-        if self.prompts is None or self.prompt_type is None:
+    @cached_property
+    def prompts_used(self) -> PromptsUsed | None:
+        if (prompts := self.prompts) is None:
             return None
-        return self.prompts.fingerprint([pair.name for pair in self.split.pairs], self.prompt_type)
+        fingerprint = prompts.fingerprint([p.name for p in self.split.pairs], self.prompt_type)
+        return PromptsUsed(
+            type=self.prompt_type, origin=prompts.origin, name=prompts.name, fingerprint=fingerprint
+        )
 
     def run(self, predictor: Predictor, out: Path, **fields: Any) -> Record:
         """Write the maps, the prompts and, last, the record, which also gets `fields`."""
-        words = [slug(predictor.name), predictor.digest[:8]]
-        if self.prompts is not None:
-            label = f"{self.prompt_type}-{slug(self.prompts.name)}-{self.prompts_fingerprint()}"
+        words, used = [slug(predictor.name), predictor.digest[:8]], self.prompts_used
+        if self.prompts and used:
+            label = f"{used.type}-{slug(used.name)}-{used.fingerprint}"
             words.append(label)
             if dist.is_main_process():
                 self.prompts.save(out / "prompts" / f"{slug(self.split.name)}_{label}.json")
         name = self.split.name
         maps = out / "maps" / "_".join(words) / (name if name.isalnum() else slug(name))
-        record = evaluate(predictor, self.split, self.prompts, self.prompt_type, maps)
+        dataset = ValidationSet(self.split, self.prompts, self.prompt_type)
+        record = evaluate(predictor, dataset, used, maps)
         # Where the output folder was is no part of the experiment.
         config = json.dumps(record.config).replace(json.dumps(f"{out}/")[:-1], '"{out}/')
         record = record.model_copy(update={"config": json.loads(config), **fields})
@@ -97,7 +104,7 @@ def plan_trials(
         for source in sources or [config.get("test_prompts") or DEFAULT_PROMPTS]:
             for kind in (kind for kind in types if can_give(source, kind)):
                 prompts = open_prompts(source, split.pairs, kind)
-                if part := covered(split, prompts):
+                if part := _covered(split, prompts):
                     planned += 1
                     yield Trial(part, prompts, kind)
     if not planned:
@@ -105,3 +112,11 @@ def plan_trials(
             f"{config['name']} takes a {' or '.join(model_types)}, and the prompts have none "
             "for these images."
         )
+
+
+def _covered(split: Split, prompts: PromptSet) -> Split:
+    """The part of a split that a declared subset of prompts covers."""
+    if not prompts.subset:
+        return split
+    pairs = tuple(pair for pair in split.pairs if pair.name in prompts)
+    return replace(split, pairs=pairs, expected=split.expected or len(split))

@@ -101,11 +101,6 @@ def find_standard_split(root: Path, name: str) -> Split | None:
     return None
 
 
-def find_test_masks(root: Path, name: str) -> Path | None:
-    """The mask folder of a standard test split at or below `root`."""
-    return next((masks for _, masks in _places(root, TEST_SPLITS[name].places, True)), None)
-
-
 def find_other_folders(root: Path) -> dict[str, tuple[Path, Path]]:
     """The (image folder, mask folder) pairs at or below `root` that are no standard split.
 

@@ -1,9 +1,6 @@
 """Scoring files on every core. Each mask is read once, however many methods it serves."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +11,7 @@ from codbench.errors import CodbenchError, some
 from codbench.io.images import read_header, read_image, read_mask, read_prediction, turn
 from codbench.io.layouts import plain_folders
 from codbench.io.pairing import Pair, list_pictures, stem_of
+from codbench.io.threads import in_threads
 from codbench.metrics.arrays import lies_on_its_side
 from codbench.metrics.matching import Match, find_matches
 from codbench.metrics.rare import NEEDS_PHOTO
@@ -22,7 +20,6 @@ from codbench.metrics.target import Target
 from codbench.progress import track
 
 Key = TypeVar("Key", bound=Hashable)
-Item = TypeVar("Item")
 
 
 def score_folders(
@@ -72,30 +69,9 @@ def score_matches(
             except CodbenchError as error:
                 raise CodbenchError(f"{pred}: {error.__cause__}") from error
 
-    for _ in track(_in_threads(score_mask, by_mask, workers), "Scoring", len(by_mask)):
+    for _ in track(in_threads(score_mask, by_mask, workers), "Scoring", len(by_mask)):
         pass
     return {key: tally.result() for key, tally in tallies.items()}
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _in_threads(
-    work: Callable[[Item], None], items: Iterable[Item], workers: int | None
-) -> Iterator[None]:
-    """Yield as each item is done. Few are queued, so that an error or Ctrl-C stops it at once."""
-    workers = workers or available_cores()
-    pool = ThreadPoolExecutor(workers)
-    queued: deque[Future[None]] = deque()
-    try:
-        for item in items:
-            queued.append(pool.submit(work, item))
-            if len(queued) > 16 * workers:
-                yield queued.popleft().result()
-        yield from (future.result() for future in queued)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _photos_beside(masks: Path) -> dict[str, Path]:

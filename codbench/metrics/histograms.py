@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codbench.metrics._kernel import kernel
+from codbench.metrics.kernel import kernel
 from codbench.metrics.target import Target
 
 RUN = 32  # maps are mostly flat, so this many pixels are tested for being alike at once

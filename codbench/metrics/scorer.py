@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from codbench.metrics._kernel import as_bytes
 from codbench.metrics.arrays import as_map
 from codbench.metrics.histograms import Histograms
+from codbench.metrics.kernel import as_bytes
 from codbench.metrics.keys import CURVE_KEYS, OVERLAP_KEYS, SCORE_KEYS
 from codbench.metrics.structure import s_measure
 from codbench.metrics.target import Target, as_target

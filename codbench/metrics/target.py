@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from codbench.geometry import size_of
 from codbench.io.digests import array_digest
-from codbench.metrics._kernel import as_bytes, kernel
 from codbench.metrics.arrays import as_mask
+from codbench.metrics.kernel import as_bytes, kernel
 from codbench.metrics.weighted_f import Surroundings
 
 

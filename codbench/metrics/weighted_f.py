@@ -7,7 +7,7 @@ its nearest object pixel: that needs the nearest pixel only in a thin rim. Error
 
 import numpy as np
 
-from codbench.metrics._kernel import kernel
+from codbench.metrics.kernel import kernel
 
 RADIUS = 3
 REACH = 160  # pixels; further out, a weight is within 3e-10 of 2. Twice its square fits 16 bits.

@@ -11,9 +11,7 @@ from torch import Tensor
 
 from codbench.geometry import InputFrame, Size
 from codbench.models.parts import (
-    Backbone,
     Loss,
-    is_frozen,
     keep_frozen_in_eval,
     load_pretrained_parts,
 )
@@ -70,9 +68,6 @@ class Model(BaseModel):
     @property
     def loss_names(self) -> list[str]:
         return [name for name, module in self.named_modules() if isinstance(module, Loss)]
-
-    def has_frozen_backbone(self) -> bool:
-        return any(isinstance(each, Backbone) and is_frozen(each) for each in self.modules())
 
     def load_pretrained(self) -> None:
         load_pretrained_parts(self)

@@ -7,7 +7,6 @@ from codbench.io.layouts import (
     EXPECTED,
     find_other_folders,
     find_standard_split,
-    find_test_masks,
     pair_folders,
 )
 from codbench.io.pairing import read_list
@@ -113,7 +112,7 @@ def test_the_root_may_be_a_set_itself_or_relative_or_a_link(tmp_path, monkeypatc
     assert names(find_standard_split(tmp_path / "NC4K", "NC4K")) == ["a"]
     put(tmp_path / "CAMO", "Imgs", "GT", ["b"])
     monkeypatch.chdir(tmp_path / "CAMO/GT")
-    assert find_test_masks(Path(".."), "CAMO") == tmp_path / "CAMO/GT"
+    assert find_standard_split(Path(".."), "CAMO").pairs[0].mask.parent == tmp_path / "CAMO/GT"
 
 
 @pytest.mark.parametrize(

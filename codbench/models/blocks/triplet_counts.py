@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from codbench.metrics._kernel import kernel
+from codbench.metrics.kernel import kernel
 
 
 def count_active(
