@@ -1,4 +1,4 @@
-"""The README's examples run as they stand, and the docs' links lead somewhere."""
+"""The README's examples run as they stand, the docs' commands parse, and their links lead on."""
 
 import re
 import shlex
@@ -8,9 +8,12 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 from PIL import Image
 
 import codbench
+from codbench.cli import build_app
+from codbench.cli._arguments import spread_variadic_options
 from codbench.data.synthetic import write_synthetic_set
 from codbench.errors import CodbenchError
 from codbench.io.images import read_prediction
@@ -23,6 +26,10 @@ PAGES = [
     for pattern in ("*.md", "docs/*.md", "registry_configs/*/*.md")
     for page in REPOSITORY.glob(pattern)
 ]
+APP = typer.main.get_command(build_app())
+each_page = pytest.mark.parametrize(
+    "page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY))
+)
 
 
 def test_the_examples(cli, tmp_path, monkeypatch):
@@ -64,7 +71,18 @@ def test_the_tools_are_the_commands(script):
     assert "--cfg-options" in subprocess.run(words, capture_output=True, text=True).stdout
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
+@each_page
+def test_the_commands_on_a_page_parse(page):
+    text = page.read_text().replace("\\\n", " ").replace(" && ", "\n")
+    for line in re.findall(r"^ *codbench ((?!is )[a-z-]+(?: .*)?)$", text, re.MULTILINE):
+        command, words = APP, spread_variadic_options(shlex.split(line, comments=True))
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        context = command.make_context(command.name, words)
+        assert context.allow_extra_args or not context.args, line
+
+
+@each_page
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -7,8 +7,8 @@ from codbench.bench.steps.against_reported import AgainstReported
 from codbench.bench.suite import SuiteRun, load_suite, plan_jobs
 from codbench.errors import CodbenchError
 from codbench.io.shipped import shipped_suites
-from codbench.registry import SUITE_STEPS
 from codbench.metrics import Tally
+from codbench.registry import SUITE_STEPS
 from codbench.results.from_scores import make_record
 from codbench.results.record import PromptsUsed
 
