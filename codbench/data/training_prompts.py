@@ -18,7 +18,10 @@ def can_give(source: Any, prompt_type: PromptType) -> bool:
 
 
 class TrainingPrompts:
-    """Draws a type, then one of `sources` for it: a style to simulate afresh, or a prompt file."""
+    """Draws a type, then one of `sources` for it: a style to simulate afresh, or a prompt file.
+
+    What is listed twice is drawn twice as often. A declared subset serves the images that it has.
+    """
 
     def __init__(self, sources: Any, types: Sequence[PromptType], split: Split) -> None:
         listed = sources if isinstance(sources, list | tuple) else [sources]
@@ -29,20 +32,24 @@ class TrainingPrompts:
         self._types = [kind for kind in types if self._choices[kind]]
         if not self._types:
             raise CodbenchError(f"train_prompts {sources} cannot give a {' or '.join(types)}.")
+        for kind in self._types:
+            if missing := [each.name for each in split.pairs if not self._sources(kind, each.name)]:
+                lacking = self._choices[kind][0].name
+                raise CodbenchError(f"{lacking} has no prompt for the training image {missing[0]}.")
 
     def draw(self, name: str, mask: np.ndarray, size: Size, rng: np.random.Generator) -> Prompt:
         """A prompt in the pixels of the image, which is of `size`."""
         kind = self._types[rng.integers(len(self._types))]
-        source = self._choices[kind][rng.integers(len(self._choices[kind]))]
+        sources = self._sources(kind, name)
+        source = sources[rng.integers(len(sources))]
         if isinstance(source, PromptSet):
             return source.prompt(name, kind, size)
         return simulate(mask, kind, source, rng).transformed(scaling(size_of(mask), size))
 
+    def _sources(self, kind: PromptType, name: str) -> list[Any]:
+        listed = self._choices[kind]
+        return [each for each in listed if not isinstance(each, PromptSet) or name in each]
+
 
 def _opened(source: Any, prompt_type: PromptType, split: Split) -> Any:
-    if is_simulated(source):
-        return source
-    prompts = open_prompts(source, split.pairs, prompt_type)
-    if missing := [pair.name for pair in split.pairs if pair.name not in prompts]:
-        raise CodbenchError(f"{prompts.name} has no prompt for the training image {missing[0]}.")
-    return prompts
+    return source if is_simulated(source) else open_prompts(source, split.pairs, prompt_type)

@@ -15,6 +15,7 @@ KEYS: dict[str, dict[str, Any] | None] = {
     "data": {"train": "train", "test": None, "val_fraction": 0.0},
     "train_pipeline": None,
     "train_prompts": None,
+    "train_prompt_types": None,
     "test_prompts": None,
     "train_dataloader": {"batch_size": 8, "num_workers": None, "accumulation": 1, "views": None},
     "optim_wrapper": dict.fromkeys(

@@ -30,7 +30,12 @@ def training_loader(config: Settings, model: Model, split: Split) -> DataLoader:
     prompts = None
     if model.prompt_types:
         sources = config.get("train_prompts") or DEFAULT_PROMPTS
-        prompts = TrainingPrompts(sources, model.prompt_types, split)
+        types = config.get("train_prompt_types") or model.prompt_types
+        if isinstance(types, str) or not {*types} <= {*model.prompt_types}:
+            raise CodbenchError(
+                f"train_prompt_types is a list out of {', '.join(model.prompt_types)}, not {types}."
+            )
+        prompts = TrainingPrompts(sources, types, split)
     pipeline = [TRANSFORMS.build(each) for each in config.get("train_pipeline") or []]
     workers = options["num_workers"]
     if workers is None:  # on a CPU the model needs the cores

@@ -12,6 +12,7 @@ RECIPE_KEYS = (
     "model",
     "train_pipeline",
     "train_prompts",
+    "train_prompt_types",
     "optim_wrapper",
     "param_scheduler",
     "train_cfg",

@@ -9,7 +9,7 @@ from codbench.data.synthetic import write_synthetic_set
 from codbench.data.training_prompts import TrainingPrompts
 from codbench.errors import CodbenchError
 from codbench.geometry import InputFrame, resize
-from codbench.prompts import fill_sketch
+from codbench.prompts import ImagePrompt, Prompt, PromptSet, fill_sketch
 from codbench.registry import TRANSFORMS
 
 MOVES = [
@@ -125,3 +125,20 @@ def test_the_real_sample_is_counted_against_the_whole_sets(real_data):
         (248, 250),
         (99, 2026),
     ]
+
+
+def test_a_subset_of_prompts_serves_the_training_images_that_it_has(tiny_data, tmp_path):
+    split, box = find_split(tiny_data / "learn", None), [1, 2, 9, 11]
+    covered, other = split.pairs[:2]
+    images = {covered.name: ImagePrompt(Prompt.of(box=box), covered.image_size())}
+    PromptSet("few", "human", images, subset=True).save(file := tmp_path / "few.json")
+    prompts, rng = TrainingPrompts([file, "rough"], ["box"], split), np.random.default_rng(0)
+
+    def from_the_file(pair):
+        drawn = prompts.draw(pair.name, pair.upright_mask(), pair.image_size(), rng)
+        return np.allclose(drawn.objects[0].box, box)
+
+    assert {from_the_file(covered) for _ in range(20)} == {True, False}
+    assert not any(from_the_file(other) for _ in range(20))
+    with pytest.raises(CodbenchError, match=f"no prompt for the training image {other.name}"):
+        TrainingPrompts(file, ["box"], split)
