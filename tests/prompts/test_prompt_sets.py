@@ -204,9 +204,10 @@ def test_a_wrong_source_is_explained(pairs, source, message):
         open_prompts(source, pairs, "sketch")
 
 
-def test_the_shipped_set_has_every_type_for_every_image():
-    prompts = open_prompts("camo-blind", [], "sketch")
-    assert (len(prompts.names), prompts.origin, prompts.subset) == (248, "model-labelled", True)
+@pytest.mark.parametrize(("name", "images"), [("camo-blind", 248), ("train-blind", 459)])
+def test_a_shipped_set_has_every_type_for_every_image(name, images):
+    prompts = open_prompts(name, [], "sketch")
+    assert (len(prompts.names), prompts.origin, prompts.subset) == (images, "model-labelled", True)
     assert len({prompts.fingerprint(prompts.names, kind) for kind in PROMPT_TYPES}) == 4
 
 
