@@ -1,4 +1,4 @@
-# Both models have these encoders, input size, pipeline and views, so one feature cache serves both.
+# What the two ready models have in common.
 _base_ = ["../_base_/datasets/standard.py"]
 
 schedule = "cpu"
