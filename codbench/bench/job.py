@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from codbench.data.splits import files_fingerprint
 from codbench.engine.building import build_model
+from codbench.engine.checkpoint import weights_file
 from codbench.engine.config import Settings, find_file, import_custom_modules
 from codbench.engine.config_keys import needs_training, section
 from codbench.engine.devices import library_versions
@@ -24,7 +25,7 @@ from codbench.io.digests import file_digest, json_digest
 from codbench.io.shipped import shipped_configs
 from codbench.io.text import read_text
 from codbench.progress import say
-from codbench.prompts import is_simulated
+from codbench.prompts.sources import files_of
 from codbench.registry import load_plugin
 from codbench.results.record import Record
 from codbench.results.store import read_record, record_path, slug
@@ -130,12 +131,9 @@ def _training_key(config: Settings, root: Path | None) -> str:
 
 def _input_files(stage: Settings) -> list[Path]:
     sources = stage.get("train_prompts") or []
-    files = [
-        s for s in (sources if isinstance(sources, list) else [sources]) if not is_simulated(s)
-    ]
-    named = [each.get("source") if isinstance(each, dict) else each for each in files]
-    paths = [Path(each) for each in [*named, stage.get("load_from")] if isinstance(each, str)]
-    return [file for path in paths for file in [path, *sorted(path.glob("*"))] if file.is_file()]
+    listed = sources if isinstance(sources, list | tuple) else [sources]
+    start = [weights_file(stage["load_from"])] if stage.get("load_from") else []
+    return [*filter(Path.is_file, start), *(file for each in listed for file in files_of(each))]
 
 
 def _pointer(out: Path, key: str) -> Path:

@@ -26,6 +26,7 @@ Source = str | Path | Mapping[str, Any]
 
 SHIPPED = {path.stem: path for path in (CONFIG_ROOT / "prompts").glob("*.json")}
 _OPTIONS = ("source", "perturb", "subset", "origin")
+_PERTURBED = re.compile(f"(.+)-perturb({NUMBER})")
 
 
 def read_prompts(path: Path | str) -> PromptSet:
@@ -60,14 +61,30 @@ def open_prompts(source: Source, pairs: Sequence[Pair], prompt_type: PromptType)
     return prompts
 
 
+def files_of(source: Source) -> list[Path]:
+    """The files that `open_prompts` may read for `source`."""
+    if is_simulated(source):
+        return []
+    if isinstance(source, Mapping):
+        return files_of(source["source"])
+    path = _path_of(source)
+    if not path.exists() and (named := _PERTURBED.fullmatch(str(source))):
+        return files_of(named[1])
+    return [file for file in [path, *sorted(path.glob("*"))] if file.is_file()]
+
+
+def _path_of(source: Source) -> Path:
+    shipped = SHIPPED.get(source) if isinstance(source, str) else None
+    return shipped or Path(str(source)).expanduser()
+
+
 def _open(source: Source, pairs: Sequence[Pair], prompt_type: PromptType) -> PromptSet:
     if isinstance(source, Mapping) and "source" in source:
         return _open_with_options(source, pairs, prompt_type)
     if not isinstance(source, Path) and is_simulated(source):
         return _simulated(source, pairs, prompt_type)
-    path = SHIPPED.get(source, Path(source)) if isinstance(source, str) else Path(str(source))
-    if not path.expanduser().exists():
-        if named := re.fullmatch(f"(.+)-perturb({NUMBER})", str(source)):
+    if not (path := _path_of(source)).exists():
+        if named := _PERTURBED.fullmatch(str(source)):
             return _open({"source": named[1], "perturb": float(named[2])}, pairs, prompt_type)
         raise CodbenchError(
             f"{source} is no prompt file, folder, style or shipped set. "

@@ -5,7 +5,9 @@ import sys
 import pytest
 from PIL import Image
 
+from codbench.bench.job import _input_files
 from codbench.bench.suite import load_suite, plan_jobs
+from codbench.prompts.sources import SHIPPED
 from codbench.results.store import read_records, record_files
 
 PLUGIN = """
@@ -66,6 +68,16 @@ def test_new_starting_weights_train_again(bench, tiny_checkpoint, tmp_path):
     assert "Training" not in bench(suite).err
     shutil.copy(next(tmp_path.glob("out/runs/*/model.safetensors")), "start.safetensors")
     assert "Training" in bench(suite).err
+
+
+@pytest.mark.parametrize(
+    "source", ["ours", "~/ours.json", "ours-perturb8", {"source": {"source": "ours"}, "perturb": 8}]
+)
+def test_training_prompts_count_as_input_however_they_are_named(source, tmp_path, monkeypatch):
+    (file := tmp_path / "ours.json").write_text("{}")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setitem(SHIPPED, "ours", file)
+    assert _input_files({"train_prompts": ["rough", {"name": "hand"}, source]}) == [file]
 
 
 def test_a_change_in_a_parts_source_trains_again(bench, tmp_path, monkeypatch):
