@@ -1,4 +1,4 @@
-# What the two ready models have in common.
+# Both models have these encoders, input size, pipeline and views, so one feature cache serves both.
 _base_ = ["../_base_/datasets/standard.py"]
 
 schedule = "cpu"

@@ -27,6 +27,15 @@ def test_the_weights_are_small_and_came_from_the_config_beside_them(name):
     assert all(tensors[key].shape == each.shape for key, each in checkpoint.weights.items())
 
 
+def test_one_feature_cache_serves_both():
+    first, second = (
+        [config["model"][key] for key in ("backbone", "input_size")]
+        + [config["train_pipeline"], config["train_dataloader"]["views"]]
+        for config in map(load_config, NAMES)
+    )
+    assert first == second
+
+
 @pytest.fixture(scope="module")
 def pairs(real_data):
     return find_split("CHAMELEON", real_data).pairs[::15]

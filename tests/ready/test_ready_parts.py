@@ -59,42 +59,6 @@ def test_joined_levels_run_from_fine_to_coarse():
         assert any(torch.equal(own, each) for each in features)
 
 
-def test_a_joined_backbone_may_see_a_smaller_input():
-    joined = JoinedBackbone([VIT | dict(input_size=64), CNN], input_size=128).eval()
-    small = torch.rand(1, 3, 64, 64)
-    features = joined(small.repeat_interleave(2, 2).repeat_interleave(2, 3))
-    assert [each.shape[2] for each in features] == [128 // each.stride for each in joined.levels]
-    for own in joined.backbones[0](small):
-        assert any(each.shape == own.shape and torch.allclose(own, each) for each in features)
-    with pytest.raises(CodbenchError, match="multiple of TimmBackbone's 64, not 96"):
-        JoinedBackbone([VIT | dict(input_size=64), CNN], input_size=96)
-
-
-def test_the_proposal_is_what_sam_alone_answers_and_does_not_train():
-    backbone = dict(type="Sam2Backbone", pretrained=False)
-    ours = Segmentor(**PROMPTED | dict(backbone=backbone, prompt_encoder="SamProposal"))
-    sam = Segmentor("SamHead", 128, ours.backbone, dict(type="SamPromptEncoder", prior=50)).eval()
-    sam.prompt_encoder.load_state_dict(ours.prompt_encoder.sam_encoder.state_dict())
-    sam.head.load_state_dict(ours.prompt_encoder.sam_head.state_dict())
-    marks = [ObjectPrompt(box=[20, 30, 90, 100], background_point=[[40, 40]])]
-    flow = sam.embed(torch.randint(255, (1, 3, 128, 128), dtype=torch.uint8))
-    proposal = ours.prompt_encoder(marks, flow).maps["proposal"]
-    assert torch.allclose(proposal, (sam.decode(flow, [marks])["prediction"] / 2).tanh(), atol=1e-6)
-    assert not any(each.requires_grad for each in ours.prompt_encoder.parameters())
-
-
-def test_a_sketchs_edge_stays_sharp_at_a_coarse_stride():
-    square = ObjectPrompt(sketch=[[[22, 30], [91, 30], [91, 101], [22, 101], [22, 30]]])
-    encoder = MarkDistances(Shapes(128), stride=8)
-    maps = encoder(
-        [square, ObjectPrompt(box=[22, 30, 91, 101])], Flow(torch.zeros(2, 3, 1, 1))
-    ).maps
-    expected = -torch.ones(64, 64)
-    expected[15:51, 11:46] = 1
-    assert torch.equal(maps["edge"][0, 0], expected)
-    assert not maps["edge"][1].any()
-
-
 def test_a_box_lands_where_it_was_drawn():
     maps = embedded(box=[15.5, 31.5, 63.5, 111.5]).maps
     inside = np.zeros((32, 32), bool)

@@ -18,7 +18,6 @@ SETTINGS = {
     "TimmBackbone": dict(backbone=dict(name="test_convnext")),
     "ZoomBackbone": dict(input_size=96, backbone=dict(backbone=CNN)),
     "SamBackbone": dict(backbone=dict(size=[32, 4, 2], adapters=True)),
-    "SamProposal": dict(backbone=dict(type="Sam2Backbone", pretrained=False), neck="AddPrompt"),
     "RerunStages": dict(backbone=CNN, neck=dict(name=CNN["name"])),
 }
 

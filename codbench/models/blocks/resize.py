@@ -12,10 +12,3 @@ def resize_to(maps: Tensor, like: Tensor | Sequence[int], aligned: bool = False)
     if maps.shape[-2:] == size:
         return maps
     return F.interpolate(maps, size, mode="bilinear", align_corners=aligned)
-
-
-def fitted_to(maps: Tensor, like: Tensor) -> Tensor:
-    """As `resize_to`, but finer maps are averaged, not sampled."""
-    if maps.shape[2] > like.shape[2]:
-        return F.adaptive_avg_pool2d(maps, (like.shape[2], like.shape[3]))
-    return resize_to(maps, like)

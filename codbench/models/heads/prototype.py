@@ -1,20 +1,19 @@
 """A small head for frozen foundation features, with or without a prompt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from codbench.models.blocks.conv import ConvNorm, conv
-from codbench.models.blocks.resize import fitted_to, resize_to
+from codbench.models.blocks.resize import resize_to
 from codbench.models.contracts import PREDICTION, Flow, Output, Shapes
 from codbench.models.parts import Head
 from codbench.registry import HEADS
 
 VETO = 40.0  # taken off the logits under a background mark
-# The prompt's maps that add to the logits, and about what each is worth before training.
-PRIORS = {"prior": 1.5, "edge": 0.5, "proposal": 1.5}
+TRUST = 3.0  # the logits that a prompt's prior is worth before training
 REGIONS = ("inside", "around", "background")  # the prompt's maps that have prototypes
 
 
@@ -24,11 +23,10 @@ class PrototypeHead(Head):
 
     A prototype is the mean feature of a region. Likeness to the prototypes of the prompt's maps,
     and then of the first guess, holds for any kind of object, so few images suffice to learn it.
-    A prompt's priors are added to the logits, as far as the head trusts each of them at each place.
+    A prompt's `prior` is added to the logits, as far as the head trusts it at each place.
 
     Args:
         detail_widths: one for each of the finest levels, from coarse to fine.
-        finest_stride: levels finer than this are not read.
         dropout: the share of the coarse levels' channels that training hides.
         sharpness: multiplies the logits of a prediction, outside training.
     """
@@ -38,16 +36,12 @@ class PrototypeHead(Head):
         given: Shapes,
         width: int = 128,
         detail_widths: Sequence[int] = (48, 32),
-        finest_stride: int = 1,
         dropout: float = 0.1,
         sharpness: float = 1.0,
     ) -> None:
         super().__init__()
-        self.skipped = sum(level.stride < finest_stride for level in given.levels)
-        self.first_coarse = self.skipped + len(detail_widths)
-        given.coarsest(self.first_coarse + 1, self)
-        fine = given.levels[self.skipped : self.first_coarse]
-        coarse = given.levels[self.first_coarse :]
+        given.coarsest(len(detail_widths) + 1, self)
+        fine, coarse = given.levels[: len(detail_widths)], given.levels[len(detail_widths) :]
         self.outputs = {PREDICTION: Output(), "coarse": Output()}
         self.sharpness = sharpness
         self.dropout = nn.Dropout2d(dropout)
@@ -68,13 +62,11 @@ class PrototypeHead(Head):
             for index, level in enumerate(reversed(fine))
         )
         self.logits = nn.Sequential(conv(widths[-1], 4, 3), nn.PixelShuffle(2))
-        maps = given.prompt.maps if given.prompt and self.reads_prompt else {}
-        priors = [name for name in PRIORS if name in maps]
-        self.priors = _TrustedPriors(widths[-1], priors) if priors else None
+        if self.reads_prompt and given.prompt and "prior" in given.prompt.maps:
+            self.trust = conv(widths[-1], 1, 1)
 
     def forward(self, flow: Flow) -> dict[str, Tensor]:
-        fine = flow.features[self.skipped : self.first_coarse]
-        coarse = flow.features[self.first_coarse :]
+        fine, coarse = flow.features[: len(self.details)], flow.features[len(self.details) :]
         projected = (
             resize_to(project(self.dropout(level).movedim(1, -1)).movedim(-1, 1), coarse[0])
             for project, level in zip(self.projections, coarse, strict=True)
@@ -97,34 +89,12 @@ class PrototypeHead(Head):
         for detail, level in zip(self.details, reversed(fine), strict=True):
             state = detail(state, _stacked([level, *marks], level))
         logits = self.logits(state).float()
-        if self.priors is not None:
-            logits = self.priors(logits, state, maps)
+        if "prior" in maps:
+            trust = resize_to(F.softplus(TRUST + self.trust(state).float()), logits)
+            logits = logits + trust * resize_to(maps["prior"], logits)
         if "background" in maps:
             logits = logits - VETO * resize_to(maps["background"], logits) ** 4
         return {PREDICTION: logits if self.training else self.sharpness * logits, "coarse": guess}
-
-
-class _TrustedPriors(nn.Module):
-    """Trust has a local part, and one for the whole object: a steady hand is steady all round."""
-
-    def __init__(self, width: int, names: Sequence[str]) -> None:
-        super().__init__()
-        self.names = names
-        self.local = conv(width, len(names), 1)
-        self.overall = nn.Sequential(conv(width, width, 1), nn.GELU(), conv(width, len(names), 1))
-
-    def forward(self, logits: Tensor, state: Tensor, maps: Mapping[str, Tensor]) -> Tensor:
-        priors = [maps[name] for name in self.names]
-        near_outline = 1.001 - fitted_to(priors[0], state) ** 2
-        summary = _stacked([near_outline / near_outline.sum((2, 3), keepdim=True)], state)
-        summary = (summary.flatten(2) @ state.flatten(2).mT).mT[..., None]
-        trusts = (self.local(state) + self.overall(summary)).float().split(1, dim=1)
-        finest = max([logits, *priors], key=lambda each: each.shape[2])
-        logits = resize_to(logits, finest)
-        for name, trust, prior in zip(self.names, trusts, priors, strict=True):
-            trust = resize_to(F.softplus(PRIORS[name] + trust), finest)
-            logits = torch.addcmul(logits, trust, resize_to(prior, finest))
-        return logits
 
 
 class _Tokens:
@@ -181,6 +151,10 @@ def _likeness(tokens: Sequence[_Tokens], regions: Sequence[Tensor]) -> list[Tens
 
 
 def _stacked(maps: Sequence[Tensor], like: Tensor) -> Tensor:
-    """The channels of all `maps`, at the size of `like`."""
-    fitted = [fitted_to(each, like) for each in maps]
+    """The channels of all `maps`, at the size of `like`. Finer maps are averaged, not sampled."""
+    size = like.shape[2], like.shape[3]
+    fitted = [
+        F.adaptive_avg_pool2d(each, size) if each.shape[2] > size[0] else resize_to(each, size)
+        for each in maps
+    ]
     return torch.cat(fitted, 1).to(like.dtype, memory_format=torch.channels_last)

@@ -10,9 +10,9 @@ from codbench.geometry import Size, resize, scaling
 from codbench.models.contracts import Flow, Level, PromptEmbedding, PromptShape, Shapes
 from codbench.models.parts import PromptEncoder
 from codbench.prompts import ObjectPrompt, PromptType, draw_marks, paint, signed_distance
-from codbench.prompts.raster import fill_sketch
 from codbench.registry import PROMPT_ENCODERS
 
+STRIDE = 4
 CHANNELS = 13
 MAPS = ("inside", "around", "background", "prior")
 # Distances, as shares of the input's side.
@@ -26,38 +26,26 @@ class MarkDistances(PromptEncoder):
 
     It has no weights. The further maps weight the pixels that the marks call `inside` the object,
     those just `around` it, and those under a `background` mark. `prior` is what an outline alone
-    says of each pixel: from -1, outside it, to 1, inside a sketch. `edge` is the sketch filled,
-    -1 or 1, at half the input's size whatever the `stride` of the others; without a sketch it is 0.
+    says of each pixel: from -1, outside it, to 1, inside a sketch.
     """
 
     prompt_types: tuple[PromptType, ...] = ("sketch", "box", "scribble", "point")
 
-    def __init__(self, given: Shapes, stride: int = 4) -> None:
+    def __init__(self, given: Shapes) -> None:
         super().__init__()
-        side = 2 * (given.input_size // stride)  # drawn twice as fine, for the sketch's precision
-        self.input_size = given.input_size
+        side = 2 * (given.input_size // STRIDE)  # drawn twice as fine, for the sketch's precision
         self.size = (side, side)
         self.to_canvas = scaling((given.input_size, given.input_size), self.size)
-        maps = dict.fromkeys(MAPS, Level(1, stride)) | {"edge": Level(1, 2)}
+        maps = dict.fromkeys(MAPS, Level(1, STRIDE))
         self.gives = given.changed_by(
-            self, prompt=PromptShape(dense=Level(CHANNELS, stride), maps=maps)
+            self, prompt=PromptShape(dense=Level(CHANNELS, STRIDE), maps=maps)
         )
 
     def forward(self, objects: Sequence[ObjectPrompt], flow: Flow) -> PromptEmbedding:
         drawn = np.stack([self._maps(each) for each in objects])
         maps = torch.from_numpy(drawn).to(flow.image.device)
         dense, named = maps[:, :CHANNELS], maps[:, CHANNELS:].split(1, dim=1)
-        edges = torch.from_numpy(np.stack([self._edge(each) for each in objects])[:, None])
-        return PromptEmbedding(
-            dense=dense, maps=dict(zip(MAPS, named, strict=True), edge=edges.to(maps.device))
-        )
-
-    def _edge(self, marks: ObjectPrompt) -> np.ndarray:
-        side = self.input_size
-        if not marks.sketch:
-            return np.zeros((side // 2, side // 2), np.float32)
-        filled = fill_sketch(marks.sketch, (side, side)).view(np.uint8) * np.uint8(255)
-        return resize(filled, (side // 2, side // 2)) / np.float32(127.5) - 1
+        return PromptEmbedding(dense=dense, maps=dict(zip(MAPS, named, strict=True)))
 
     def _maps(self, marks: ObjectPrompt) -> list[np.ndarray]:
         fine = _draw(marks.transformed(self.to_canvas), self.size)
